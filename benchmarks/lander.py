@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import harness
-from peers.lander_referee import CLOCKS, Referee, Solved
+from peers.referees import CLOCKS, LanderReferee, Solved
 
 from course import lessons
 
@@ -24,7 +24,7 @@ class Onlooker:
     """Calls the referee from the lesson's own training loop."""
 
     def __init__(self, clock: str) -> None:
-        self.referee, self.steps = Referee(clock), 0
+        self.referee, self.steps = LanderReferee(clock), 0
 
     def __call__(self, agent: Any, rollout: Any, progress: float) -> None:
         self.steps += rollout.reward.size
@@ -40,8 +40,8 @@ def race(lesson: ModuleType, seed: int, clock: str) -> dict[str, Any]:
         agent = lesson.PPO(partial(lesson.mlp, 8, 4), lesson.Categorical, settings)
         envs = lesson.landers(settings.num_envs)
         lesson.train(run, "benchmark", seed, agent, envs, lesson.LANDER_STEPS, watch=watch)
-        watch.referee.judge(agent.best_action, last_call=True)
-    return watch.referee.verdict(watch.steps)
+        watch.referee.judge(agent.best_action, at_once=True)
+    return watch.referee.verdict() | {"steps": watch.steps}
 
 
 def report(name: str, races: list[dict[str, Any]], ours: float) -> None:
@@ -59,7 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="how many of ours, counting from 0")
     parser.add_argument("--peer-seeds", type=int, default=3, help="how many of the peer's")
-    parser.add_argument("--patience", type=float, default=50, help="stop a peer at this ratio")
+    parser.add_argument("--patience", type=float, default=10, help="stop a peer at this ratio")
     parser.add_argument("--clock", choices=CLOCKS, default="wall", help="cpu for a busy machine")
     asked = parser.parse_args()
     if min(asked.seeds, asked.peer_seeds, asked.patience) <= 0:

@@ -5,11 +5,13 @@ Both clocks include building the agent and compiling, and leave out imports and 
 
 import argparse
 import statistics
+from contextlib import suppress
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 import harness
-from peers.pendulum_referee import CLOCKS, Referee, Solved
+from peers.referees import CLOCKS, PendulumReferee, Solved
 
 from course import lessons
 
@@ -19,13 +21,11 @@ MARKS = {"zoo A2C": 6, "zoo PPO": 1}  # how many times sooner ours must be
 
 def race(lesson: ModuleType, seed: int, clock: str) -> dict[str, Any]:
     with harness.scratch_run("02_a2c_pendulum", seed=seed) as run:
-        referee, solved = Referee(clock), False
-        lesson.validate = referee.judge
-        try:
+        referee = PendulumReferee(clock)
+        lesson.validate = partial(referee.judge, at_once=True)
+        with suppress(Solved):
             lesson.train(lesson.A2C(lesson.Settings()), run, "benchmark", seed, validations=24)
-        except Solved:
-            solved = True
-        return {"seconds": referee.seconds, "solved": solved}
+        return referee.verdict()
 
 
 def median(races: list[dict[str, Any]]) -> tuple[float, bool]:
@@ -38,7 +38,7 @@ def median(races: list[dict[str, Any]]) -> tuple[float, bool]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="how many, counting from 0")
-    parser.add_argument("--limit", type=float, default=180, help="seconds for each peer's seed")
+    parser.add_argument("--limit", type=float, default=60, help="seconds for each peer's seed")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
     parser.add_argument("--clock", choices=CLOCKS, default="wall", help="cpu, on a busy machine")
     asked = parser.parse_args()

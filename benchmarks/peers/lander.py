@@ -6,15 +6,13 @@ https://github.com/DLR-RM/rl-baselines3-zoo.
 
 import json
 import sys
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
-import torch
-from lander_referee import Referee, Solved
+from racing import race
+from referees import LanderReferee
 from stable_baselines3 import PPO
-from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -62,42 +60,13 @@ def ppo_like_ours(seed: int, lesson: dict[str, Any]) -> tuple[PPO, int]:
     return model, lesson["steps"]
 
 
-class Validation(BaseCallback):
-    """Judges between updates, and stops only there, so that the last update counts."""
-
-    def __init__(self, referee: Referee, limit: float) -> None:
-        super().__init__()
-        self.referee, self.limit, self.in_time = referee, limit, True
-
-    def policy(self, obs: np.ndarray) -> np.ndarray:
-        if isinstance(self.training_env, VecNormalize):
-            obs = self.training_env.normalize_obs(obs)
-        return self.model.predict(obs, deterministic=True)[0]
-
-    def _on_rollout_start(self) -> None:
-        self.referee.judge(self.policy)
-        self.in_time = self.referee.seconds < self.limit
-
-    def _on_training_end(self) -> None:
-        self.referee.judge(self.policy, last_call=True)
-
-    def _on_step(self) -> bool:
-        return self.in_time
-
-
-def race(recipe: str, seed: int, asked: dict[str, Any]) -> dict[str, Any]:
-    referee = Referee(asked["clock"])
-    model, steps = RECIPES[recipe](seed, asked["lesson"])
-    with suppress(Solved):
-        model.learn(steps, Validation(referee, asked["limit"]))
-    return referee.verdict(model.num_timesteps)
-
-
 RECIPES = {"zoo PPO": zoo_ppo, "PPO like ours": ppo_like_ours}
 
 if __name__ == "__main__":
     asked = json.loads(sys.argv[1])
-    torch.set_num_threads(1)  # as in the lesson
-    torch.optim.Adam([torch.zeros(1, requires_grad=True)])  # its lazy imports stay off the clock
-    results = {recipe: [race(recipe, seed, asked) for seed in asked["seeds"]] for recipe in RECIPES}
+    rules = LanderReferee, asked["clock"], asked["limit"]
+    results = {
+        name: [race(partial(recipe, seed, asked["lesson"]), *rules) for seed in asked["seeds"]]
+        for name, recipe in RECIPES.items()
+    }
     print(json.dumps(results))

@@ -5,14 +5,15 @@ The zoo recipes are the Pendulum-v1 entries of hyperparams/a2c.yml and ppo.yml i
 
 import json
 import sys
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from pendulum_referee import Referee, Solved
+from racing import race
+from referees import PendulumReferee
 from stable_baselines3 import A2C, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
@@ -28,6 +29,10 @@ class OurPendulums(VecEnv):
         self.envs = Pendulums(num_envs)
         spaces = self.envs.single_observation_space, self.envs.single_action_space
         super().__init__(num_envs, *spaces)
+
+    def normalize_obs(self, obs: np.ndarray) -> np.ndarray:
+        """Named as in VecNormalize, so that validation scales what the referee shows."""
+        return obs * OBS_SCALE
 
     def reset(self) -> np.ndarray:
         obs, _ = self.envs.reset(seed=self._seeds[0])
@@ -88,7 +93,7 @@ def a2c_like_ours(seed: int) -> tuple[BaseAlgorithm, int]:
     """It keeps its own Gaussian and its one RMSprop, and has four times our steps to get there."""
     model = A2C(
         "MlpPolicy",
-        OurPendulums(64),
+        OurPendulums(128),
         learning_rate=lambda left: 3e-3 * left,
         n_steps=5,
         gamma=0.9,
@@ -98,53 +103,16 @@ def a2c_like_ours(seed: int) -> tuple[BaseAlgorithm, int]:
         policy_kwargs={"net_arch": [64, 64], "activation_fn": torch.nn.ReLU, "ortho_init": False},
         seed=seed,
     )
-    return model, 768_000
-
-
-class Validation(BaseCallback):
-    """Judges between updates, whenever the clock has gained 5% and at least 0.15 s."""
-
-    def __init__(self, referee: Referee, limit: float) -> None:
-        super().__init__()
-        self.referee, self.limit, self.due = referee, limit, 0.0
-
-    def policy(self, obs: np.ndarray) -> np.ndarray:
-        if isinstance(self.training_env, VecNormalize):
-            obs = self.training_env.normalize_obs(obs)
-        elif isinstance(self.training_env, OurPendulums):
-            obs = obs * OBS_SCALE
-        return self.model.predict(obs, deterministic=True)[0]
-
-    def _on_rollout_start(self) -> None:
-        if (now := self.referee.seconds) >= self.due:
-            self.due = now + max(0.15, 0.05 * now)
-            self.referee.judge(self.policy)
-
-    def _on_training_end(self) -> None:
-        self.referee.judge(self.policy)
-
-    def _on_step(self) -> bool:
-        return self.referee.seconds < self.limit
-
-
-def race(recipe: str, seed: int, limit: float, clock: str) -> dict[str, Any]:
-    referee, solved = Referee(clock), False
-    model, steps = RECIPES[recipe](seed)
-    try:
-        model.learn(steps, Validation(referee, limit))
-    except Solved:
-        solved = True
-    return {"seconds": referee.seconds, "solved": solved}
+    return model, 1_536_000
 
 
 RECIPES = {"zoo A2C": zoo_a2c, "zoo PPO": zoo_ppo, "A2C like ours": a2c_like_ours}
 
 if __name__ == "__main__":
     asked = json.loads(sys.argv[1])
-    torch.set_num_threads(1)  # as in the lesson
-    torch.optim.Adam([torch.zeros(1, requires_grad=True)])  # its lazy imports stay off the clock
+    rules = PendulumReferee, asked["clock"], asked["limit"]
     results = {
-        recipe: [race(recipe, seed, asked["limit"], asked["clock"]) for seed in asked["seeds"]]
-        for recipe in asked["recipes"]
+        name: [race(partial(RECIPES[name], seed), *rules) for seed in asked["seeds"]]
+        for name in asked["recipes"]
     }
     print(json.dumps(results))
