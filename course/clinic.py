@@ -5,9 +5,8 @@ Call `course.runtime.start()` before importing this.
 
 import html
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -65,22 +64,6 @@ class Healthy(ppo.PPO):
     def __init__(self, settings: ppo.Settings) -> None:
         super().__init__(self.build, lambda logits, obs: _Choice(self, logits), settings)
         self._template: list[np.ndarray] = []
-
-    def _as_graph(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        # With so small a network, `tf.function`'s search for the right graph is half of a call.
-        graphs: dict[tuple, Any] = {}
-
-        def call(*args: Any) -> Any:
-            tensors = [tf.convert_to_tensor(arg) for arg in args]
-            key = tuple((*tensor.shape, tensor.dtype) for tensor in tensors)
-            if key not in graphs:
-                traced = tf.function(
-                    partial(function), jit_compile=self.settings.compiled, autograph=False
-                )
-                graphs[key] = traced.get_concrete_function(*tensors)
-            return graphs[key](*tensors)
-
-        return call
 
     def reset(self, seed: int) -> None:
         """Forget everything, and start from this seed's weights.

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-__all__ = ["Verdict", "exercise", "expect"]
+import numpy as np
+
+__all__ = ["Verdict", "close", "exercise", "expect"]
 
 _MARKS = {"passed": "✓", "failed": "✗", "not attempted": "○"}
 _COLOURS = {"passed": "#009E73", "failed": "#D55E00", "not attempted": "#888888"}
@@ -33,6 +35,11 @@ def expect(condition: Any, mistake: str) -> None:
     """Fail the check unless `condition` holds, naming the likely `mistake`."""
     if not condition:
         raise _Mistake(mistake)
+
+
+def close(found: Any, wanted: Any) -> bool:
+    """Whether an answer is right, but for the rounding of 32-bit floats."""
+    return bool(np.allclose(found, wanted, rtol=1e-4, atol=1e-5))
 
 
 def exercise(check: Callable[..., str | None]) -> Callable[..., Verdict]:

@@ -6,13 +6,9 @@ from typing import Any
 import numpy as np
 import scipy.special
 
-from course.checks import exercise, expect
+from course.checks import close, exercise, expect
 
 __all__ = ["dqn_target", "proven_items", "reinforce_loss"]
-
-
-def _close(found: Any, wanted: Any) -> bool:
-    return bool(np.allclose(found, wanted, rtol=1e-4, atol=1e-5))
 
 
 @exercise
@@ -63,8 +59,8 @@ def reinforce_loss(answer: Callable[..., Any]) -> str:
         (reference(plain * mask, advantage), "a logit of 0 is not a probability of 0: use -1e9."),
         (reference(allowed, revenue), "subtract the baseline, the mean revenue."),
     ]:
-        expect(not _close(loss, wrong), mistake)
-    expect(_close(loss, wanted), f"the loss should be {wanted:.4f}, and is {float(loss):.4f}.")
+        expect(not close(loss, wrong), mistake)
+    expect(close(loss, wanted), f"the loss should be {wanted:.4f}, and is {float(loss):.4f}.")
     gradient: Any = tape.gradient(loss, logits) if tf.is_tensor(loss) else None
     expect(gradient is not None, "no gradient reaches the logits: use TensorFlow, not NumPy.")
     expect(np.isfinite(gradient).all(), "the gradient is not finite: mask with -1e9.")
@@ -79,15 +75,15 @@ def dqn_target(answer: Callable[..., Any]) -> str:
     with np.errstate(invalid="ignore"):
         found = np.asarray(answer(reward, terminated, next_q, next_mask))
     expect(found.shape == (4,), f"four steps need a result of shape (4,), not {found.shape}.")
-    expect(not _close(found[0], 9.5), "the max includes a forbidden item.")
-    expect(_close(found[0], 2.5), "add the reward to the largest allowed Q of its own row; γ is 1.")
+    expect(not close(found[0], 9.5), "the max includes a forbidden item.")
+    expect(close(found[0], 2.5), "add the reward to the largest allowed Q of its own row; γ is 1.")
     expect(
-        _close(found[1], -2),
+        close(found[1], -2),
         "with negative values a forbidden item wins: multiplying by the mask makes its Q 0.",
     )
-    expect(_close(found[2], 7), "after a terminated step there is only the reward.")
+    expect(close(found[2], 7), "after a terminated step there is only the reward.")
     expect(
-        _close(found[3], 8),
+        close(found[3], 8),
         "a full page allows no item, so its max is -inf, and 0 × -inf is NaN. Use np.where.",
     )
     return "DQN needs the mask twice: to act, and in the target."

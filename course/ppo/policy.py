@@ -78,9 +78,18 @@ class Policy:
 
     def _as_graph(self, function: Callable[..., Any]) -> Callable[..., Any]:
         # Without `partial`, TensorFlow takes many agents' first calls for one function's retracing.
-        graph = tf.function(partial(function), jit_compile=self.settings.compiled, autograph=False)
-        # A graph accepts NumPy arrays, but is called much faster with tensors.
-        return lambda *args: graph(*tf.nest.map_structure(tf.convert_to_tensor, args))
+        traced = tf.function(partial(function), jit_compile=self.settings.compiled, autograph=False)
+        # With a small network, `tf.function`'s own search for the right graph is half of a call.
+        graphs: dict[tuple, Any] = {}
+
+        def call(*args: Any) -> Any:
+            tensors = [tf.convert_to_tensor(arg) for arg in args]
+            key = tuple((*tensor.shape, tensor.dtype) for tensor in tensors)
+            if key not in graphs:
+                graphs[key] = traced.get_concrete_function(*tensors)
+            return graphs[key](*tensors)
+
+        return call
 
     def forward(self, obs: tf.Tensor) -> tuple[Distribution, tf.Tensor]:
         if (shape := tuple(obs.shape[1:])) != self.network.input_shape[1:]:
