@@ -97,17 +97,18 @@ def clip(frames: Iterable[np.ndarray], fps: float = 20, width: int | None = None
     from IPython.display import Image
     from PIL import Image as Pillow
 
-    pictures = [Pillow.fromarray(np.asarray(frame)) for frame in frames]
-    if not pictures:
+    def draw(frame: np.ndarray) -> Pillow.Image:
+        picture = Pillow.fromarray(np.asarray(frame))
+        if not width:
+            return picture
+        method = Pillow.Resampling.NEAREST if width > picture.width else Pillow.Resampling.BOX
+        return picture.resize((width, round(picture.height * width / picture.width)), method)
+
+    pictures = map(draw, frames)  # one at a time: in full colour they are four times the size
+    if (first := next(pictures, None)) is None:
         raise ValueError("A clip needs at least one frame.")
-    if width:
-        size = width, round(pictures[0].height * width / pictures[0].width)
-        method = Pillow.Resampling.NEAREST if width > pictures[0].width else Pillow.Resampling.BOX
-        pictures = [picture.resize(size, method) for picture in pictures]
     gif = io.BytesIO()
-    pictures[0].save(
-        gif, "GIF", save_all=True, append_images=pictures[1:], duration=1000 / fps, loop=0
-    )
+    first.save(gif, "GIF", save_all=True, append_images=pictures, duration=1000 / fps, loop=0)
     return Image(gif.getvalue(), format="gif")
 
 
