@@ -37,9 +37,9 @@ def expect(condition: Any, mistake: str) -> None:
         raise _Mistake(mistake)
 
 
-def close(found: Any, wanted: Any) -> bool:
+def close(found: Any, wanted: Any, tolerance: float = 1e-4) -> bool:
     """Whether an answer is right, but for the rounding of 32-bit floats."""
-    return bool(np.allclose(found, wanted, rtol=1e-4, atol=1e-5))
+    return bool(np.allclose(found, wanted, rtol=tolerance, atol=tolerance / 10))
 
 
 def exercise(check: Callable[..., str | None]) -> Callable[..., Verdict]:

@@ -1,19 +1,19 @@
 """Checks for the exercises of lesson 02."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy.special
 import scipy.stats
 
-from course.checks import exercise, expect
+from course.checks import close, exercise, expect
 
 __all__ = ["categorical", "clipped_log_prob", "explained_variance"]
 
 
-def _close(found: Any, wanted: Any) -> bool:
-    return bool(np.allclose(found, wanted, rtol=1e-3, atol=1e-4))
+_close = partial(close, tolerance=1e-3)
 
 
 def _expect_flat(found: Any, name: str, n: int) -> None:
