@@ -58,7 +58,7 @@ def report(name: str, races: list[dict[str, Any]], ours: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="how many of ours, counting from 0")
-    parser.add_argument("--peer-seeds", type=int, default=3, help="how many of the peer's")
+    parser.add_argument("--peer-seeds", type=int, default=1, help="how many of the peer's")
     parser.add_argument("--patience", type=float, default=10, help="stop a peer at this ratio")
     parser.add_argument("--clock", choices=CLOCKS, default="wall", help="cpu for a busy machine")
     asked = parser.parse_args()
