@@ -25,6 +25,23 @@ def test_the_ball_survives_the_pipeline_wherever_it_is(lesson):
     assert all(1 <= np.count_nonzero(frame) <= 4 for frame in frames)
 
 
+@pytest.mark.parametrize("height", [160, 165])
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("size", [40, 55])
+def test_a_game_is_resized_alike_alone_and_in_company(lesson, height, channels, size):
+    screens = np.random.default_rng(0).integers(256, size=(5, height, 160, channels), dtype="u1")
+    settings = lesson.Settings(size=size)
+    alone = [lesson.resize(screen[None], settings)[0] for screen in screens]
+    assert np.array_equal(lesson.resize(screens, settings), alone)
+
+
+@pytest.mark.parametrize("height", [200, 210])
+def test_no_game_shows_in_its_neighbours_frame(lesson, height):
+    screens = np.zeros((3, height, 160, 1), np.uint8)
+    screens[1] = 255
+    assert lesson.resize(screens, lesson.Settings())[[0, 2]].max() == 0
+
+
 def test_the_stack_holds_the_newest_frame_last(lesson):
     pixels, seen = lesson.Pixels(lesson.Settings(), [0]), []
     for _ in range(25):
