@@ -6,6 +6,7 @@ Both clocks include building the agent and compiling, and leave out imports and 
 import argparse
 import statistics
 from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -49,9 +50,9 @@ def main() -> None:
     ours, unsolved = median(results["lesson 02"])
     if unsolved:
         raise SystemExit(f"The lesson's agent did not solve the task: {results}")
-    results |= harness.run_peer(
-        "pendulum", seeds=seeds, limit=asked.limit, clock=asked.clock, recipes=asked.peers
-    )
+    settings = asdict(lesson.Settings()) | {"gamma": lesson.GAMMA}
+    rules = {"limit": asked.limit, "clock": asked.clock, "lesson": settings}
+    results |= harness.run_peer("pendulum", seeds=seeds, recipes=asked.peers, **rules)
 
     print(f"Seconds to solve by the {asked.clock} clock, on {harness.hardware()}.")
     print("'>' is a seed that ended unsolved.")

@@ -59,7 +59,7 @@ class OurPendulums(VecEnv):
     set_attr = env_method = env_is_wrapped = None  # abstract in VecEnv; training calls none
 
 
-def zoo_a2c(seed: int) -> tuple[BaseAlgorithm, int]:
+def zoo_a2c(seed: int, lesson: dict[str, Any]) -> tuple[BaseAlgorithm, int]:
     model = A2C(
         "MlpPolicy",
         VecNormalize(make_vec_env("Pendulum-v1", 8, seed), gamma=0.9),
@@ -75,7 +75,7 @@ def zoo_a2c(seed: int) -> tuple[BaseAlgorithm, int]:
     return model, 1_000_000
 
 
-def zoo_ppo(seed: int) -> tuple[BaseAlgorithm, int]:
+def zoo_ppo(seed: int, lesson: dict[str, Any]) -> tuple[BaseAlgorithm, int]:
     model = PPO(
         "MlpPolicy",
         make_vec_env("Pendulum-v1", 4, seed),
@@ -89,21 +89,25 @@ def zoo_ppo(seed: int) -> tuple[BaseAlgorithm, int]:
     return model, 100_000
 
 
-def a2c_like_ours(seed: int) -> tuple[BaseAlgorithm, int]:
+def a2c_like_ours(seed: int, lesson: dict[str, Any]) -> tuple[BaseAlgorithm, int]:
     """It keeps its own Gaussian and its one RMSprop, and has four times our steps to get there."""
     model = A2C(
         "MlpPolicy",
-        OurPendulums(128),
-        learning_rate=lambda left: 3e-3 * left,
-        n_steps=5,
-        gamma=0.9,
-        gae_lambda=0.9,
-        ent_coef=0.1,
-        normalize_advantage=True,
-        policy_kwargs={"net_arch": [64, 64], "activation_fn": torch.nn.ReLU, "ortho_init": False},
+        OurPendulums(lesson["num_envs"]),
+        learning_rate=lambda left: lesson["actor_rate"] * left,
+        n_steps=lesson["n_steps"],
+        gamma=lesson["gamma"],
+        gae_lambda=lesson["lam"],
+        ent_coef=lesson["entropy_bonus"],
+        normalize_advantage=lesson["normalise"],
+        policy_kwargs={
+            "net_arch": lesson["hidden"],
+            "activation_fn": torch.nn.ReLU,
+            "ortho_init": False,
+        },
         seed=seed,
     )
-    return model, 1_536_000
+    return model, 4 * lesson["updates"] * lesson["num_envs"] * lesson["n_steps"]
 
 
 RECIPES = {"zoo A2C": zoo_a2c, "zoo PPO": zoo_ppo, "A2C like ours": a2c_like_ours}
@@ -112,7 +116,9 @@ if __name__ == "__main__":
     asked = json.loads(sys.argv[1])
     rules = PendulumReferee, asked["clock"], asked["limit"]
     results = {
-        name: [race(partial(RECIPES[name], seed), *rules) for seed in asked["seeds"]]
+        name: [
+            race(partial(RECIPES[name], seed, asked["lesson"]), *rules) for seed in asked["seeds"]
+        ]
         for name in asked["recipes"]
     }
     print(json.dumps(results))
