@@ -7,6 +7,7 @@ peers/; each takes its settings as one JSON argument and prints its results as a
 import json
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -52,6 +53,13 @@ def scratch_run(lesson: str, budget: str = "lesson", seed: int = 0) -> Iterator[
     """A run whose folder is thrown away afterwards."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield runs.start(lesson, budget, seed, folder)
+
+
+def median_time(races: list[dict[str, Any]]) -> tuple[float, bool]:
+    """The median time, and whether it is only a lower bound because of seeds that never solved."""
+    at_least = statistics.median(one["seconds"] for one in races)
+    at_most = statistics.median(one["seconds"] if one["solved"] else float("inf") for one in races)
+    return at_least, at_most > at_least
 
 
 def hardware() -> str:

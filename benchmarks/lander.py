@@ -5,7 +5,6 @@ Solved is a mean return of 200 over 100 validation episodes, taking the likelies
 """
 
 import argparse
-import statistics
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
@@ -45,9 +44,8 @@ def race(lesson: ModuleType, seed: int, clock: str) -> dict[str, Any]:
 
 
 def report(name: str, races: list[dict[str, Any]], ours: float) -> None:
-    seconds = statistics.median(one["seconds"] for one in races)
-    at_most = statistics.median(one["seconds"] if one["solved"] else float("inf") for one in races)
-    sign = ">" if at_most > seconds else ""
+    seconds, is_bound = harness.median_time(races)
+    sign = ">" if is_bound else ""
     mark = f" (mark: {MARK}×)" if name == "zoo PPO" else ""
     print(f"{name}: median {sign}{seconds:.1f} s, {sign}{seconds / ours:.1f}×{mark}")
     for seed, one in enumerate(races):
@@ -68,7 +66,7 @@ def main() -> None:
     races = [race(lesson, seed, asked.clock) for seed in range(asked.seeds)]
     if not all(one["solved"] for one in races):
         raise SystemExit(f"The lesson's agent did not solve the task: {races}")
-    ours = statistics.median(one["seconds"] for one in races)
+    ours, _ = harness.median_time(races)
     print(f"Time to solve by the {asked.clock} clock, on {harness.hardware()}.")
     print("'>' is a bound: the peer was stopped unsolved.")
     report("lesson 04", races, ours)

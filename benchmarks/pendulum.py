@@ -4,7 +4,6 @@ Both clocks include building the agent and compiling, and leave out imports and 
 """
 
 import argparse
-import statistics
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
@@ -29,13 +28,6 @@ def race(lesson: ModuleType, seed: int, clock: str) -> dict[str, Any]:
         return referee.verdict()
 
 
-def median(races: list[dict[str, Any]]) -> tuple[float, bool]:
-    """The median time, and whether it is only a lower bound because of seeds that never solved."""
-    at_least = statistics.median(one["seconds"] for one in races)
-    at_most = statistics.median(one["seconds"] if one["solved"] else float("inf") for one in races)
-    return at_least, at_most > at_least
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="how many, counting from 0")
@@ -47,7 +39,7 @@ def main() -> None:
         parser.error("--seeds and --limit must be positive")
     seeds, lesson = list(range(asked.seeds)), lessons.load("02")
     results = {"lesson 02": [race(lesson, seed, asked.clock) for seed in seeds]}
-    ours, unsolved = median(results["lesson 02"])
+    ours, unsolved = harness.median_time(results["lesson 02"])
     if unsolved:
         raise SystemExit(f"The lesson's agent did not solve the task: {results}")
     settings = asdict(lesson.Settings()) | {"gamma": lesson.GAMMA}
@@ -57,7 +49,7 @@ def main() -> None:
     print(f"Seconds to solve by the {asked.clock} clock, on {harness.hardware()}.")
     print("'>' is a seed that ended unsolved.")
     for name, races in results.items():
-        seconds, is_bound = median(races)
+        seconds, is_bound = harness.median_time(races)
         sign = ">" if is_bound else ""
         each = ", ".join(f"{'' if one['solved'] else '>'}{one['seconds']:.1f}" for one in races)
         mark = f" (mark: {MARKS[name]}×)" if name in MARKS else ""
