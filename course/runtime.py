@@ -18,6 +18,7 @@ __all__ = ["cpu_limit", "free_memory", "memory_limit", "seed_everything", "start
 
 TF_AGENTS = "tf-agents==0.19.0"
 TRAINING_SEEDS = 2**30  # training draws its environments' seeds from below this
+VALIDATION_SEED = TRAINING_SEEDS + 10**5
 HELD_OUT = TRAINING_SEEDS + 10**6
 # In a container (Binder, Docker) the usual calls report the host's limits, so read these too.
 CGROUP = Path("/sys/fs/cgroup")

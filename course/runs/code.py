@@ -19,7 +19,8 @@ import psutil
 
 from course import paths
 
-DRAWING = ("render", "metadata", "plot")  # the members of a class that no training depends on
+# These members of a class count only where other code uses them.
+DRAWING = frozenset({"render", "metadata", "plot"})
 _LIBRARIES = (
     "<frozen",
     f"{paths.PACKAGE}{os.sep}",
@@ -63,9 +64,9 @@ def digest_of(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def digest(source: str | bytes) -> str:
+def digest(source: str | bytes, drawing_counts: bool = False) -> str:
     """Of a module's or a cell's code. It is the same on every version of Python."""
-    return digest_of(outline(essentials(ast.parse(source))))
+    return digest_of(outline(essentials(ast.parse(source), drawing_counts)))
 
 
 class Piece(NamedTuple):
@@ -151,7 +152,7 @@ def _defines(node: ast.AST, compiled: CodeType) -> bool:
 
 
 def _piece(statements: list[Any]) -> Piece:
-    kept = [essentials(each) for each in statements]
+    kept = [essentials(each, drawing_counts=True) for each in statements]
     nodes = [node for statement in kept for node in ast.walk(statement)]
     constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
     imported = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
@@ -211,11 +212,26 @@ def outline(node: Any) -> Any:
     return [type(node).__name__, *(field for field in fields if field[1] not in (None, []))]
 
 
-def essentials(tree: ast.AST) -> ast.AST:
-    return _Essentials().visit(copy.deepcopy(tree))
+def essentials(tree: ast.AST, drawing_counts: bool) -> ast.AST:
+    left_out = frozenset() if drawing_counts else DRAWING
+    while True:
+        kept = _Essentials(left_out).visit(copy.deepcopy(tree))
+        if not (used := left_out & _members_used_by(kept)):
+            return kept
+        left_out -= used
+
+
+def _members_used_by(tree: ast.AST) -> set[str]:
+    used = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    if "AddRenderObservation" in used | _names_in(tree):  # Gymnasium's wrapper
+        used.add("render")
+    return used
 
 
 class _Essentials(ast.NodeTransformer):
+    def __init__(self, left_out: frozenset[str]) -> None:
+        self._left_out = left_out
+
     def visit_Module(self, node: ast.Module) -> ast.AST:
         """An import that only the drawing code uses doesn't count."""
         before = _names_in(node)
@@ -229,7 +245,7 @@ class _Essentials(ast.NodeTransformer):
         return node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        node.body = [each for each in node.body if _name_defined_by(each) not in DRAWING]
+        node.body = [each for each in node.body if _name_defined_by(each) not in self._left_out]
         return self.generic_visit(node)
 
     def visit_Nonlocal(self, node: ast.Nonlocal) -> ast.AST:

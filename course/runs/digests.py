@@ -47,9 +47,12 @@ class Walk:
         self.files: set[str] = set()  # that any text along the way names
         self._digests, self._settle = dict(stand_ins), settle
         self._held: list[Any] = []  # so that no id is used twice
+        self._attributes: set[str] = set()  # that any code along the way uses
+        self._drawing: list[tuple[str, str, Any]] = []  # owner, name and member, until one is used
 
     def follow(self, piece: code.Piece, *namespaces: Mapping[str, Any]) -> None:
         """Record each name that this code reads, from the first namespace that has it."""
+        self._attributes.update(piece.attributes, piece.texts)  # a text may go to `getattr`
         for text in piece.texts:
             self._note_file(text)
         for name in sorted(piece.names):
@@ -63,6 +66,13 @@ class Walk:
             else:
                 found = self.digest(value) if name in namespace else UNDEFINED
                 self._record(name, self._settle((id(namespace), name), found))
+
+    def follow_used_drawing(self) -> None:
+        """Call this last. A member such as `render` counts if any of the code uses its name."""
+        while used := [each for each in self._drawing if each[1] in self._attributes]:
+            self._drawing = [each for each in self._drawing if each[1] not in self._attributes]
+            for owner, name, member in used:
+                self._record(f"{owner}.{name}", self.digest(member))
 
     def digest(self, value: Any) -> str:
         if isinstance(value, str | os.PathLike):
@@ -121,6 +131,7 @@ class Walk:
             with suppress(ValueError):  # it has no value yet
                 enclosed.append(cell.cell_contents)
         if not code.is_own_function(function):
+            self._attributes.update(function.__code__.co_names)  # as in AddRenderObservation
             return function.__module__, function.__qualname__, self._each(*enclosed)
         defaults = self._each(function.__defaults__, function.__kwdefaults__)
         source = self._of_code(function.__code__, function.__qualname__, function.__globals__)
@@ -149,7 +160,9 @@ class Walk:
                 member = member.fget, member.fset
             member = getattr(member, "__func__", member)  # a static method or a class method
             is_written = isinstance(member, FunctionType) and code.is_own_function(member)
-            if name not in code.DRAWING and (is_written or not name.startswith(("__", "_abc"))):
+            if name in code.DRAWING:
+                self._drawing.append((owner, name, member))
+            elif is_written or not name.startswith(("__", "_abc")):
                 self._record(f"{owner}.{name}", self.digest(member))
                 names.append(name)
         return names

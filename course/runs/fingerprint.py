@@ -26,12 +26,20 @@ _BLOCK = "the `with` block"
 
 
 class Fingerprint:
-    """Of the training whose `with` statement is running. `name` tells it from the run's others."""
+    """Of the training whose `with` statement is running. `name` tells it from the run's others.
+
+    `earlier` has the step that each of the run's trainings so far has reached.
+    """
 
     def __init__(
-        self, name: str, state: Mapping[str, Any], leftovers: Leftovers, run_folder: Path
+        self,
+        name: str,
+        state: Mapping[str, Any],
+        leftovers: Leftovers,
+        run_folder: Path,
+        earlier: Mapping[str, int],
     ) -> None:
-        self._name, self._state = name, state
+        self._name, self._state, self._earlier = name, state, earlier
         self._leftovers, self._run_folder = leftovers, run_folder
         self._blocks = list(_calling_code())
         self._before: dict[Hashable, str] = {}
@@ -46,6 +54,7 @@ class Fingerprint:
         walk = Walk({id(leaf): name for name, leaf in leaves.items()}, settle)
         for block, namespaces in self._blocks:
             walk.follow(block, *namespaces)
+        walk.follow_used_drawing()
         values = code.digest_of(*(of_array(checkpoints.as_array(each)) for each in leaves.values()))
         walk.named["the first values of `state`"] = {settle(self._name, values)}
         walk.named[_BLOCK] = {block.digest for block, _ in self._blocks}
@@ -84,14 +93,13 @@ class Fingerprint:
             for path, digest in list(self._files.items())
             if not Path(path).is_relative_to(self._run_folder)
         }
-        return {"inputs": self.inputs, "files": files, "follows": sorted(self.follows)}
+        follows = {name: self._earlier.get(name) for name in sorted(self.follows)}
+        return {"inputs": self.inputs, "files": files, "follows": follows}
 
-    def changes_since(
-        self, stored: Mapping[str, Any], opened: Collection[str], later: Collection[str] = ()
-    ) -> list[str]:
+    def changes_since(self, stored: Mapping[str, Any], later: Collection[str] = ()) -> list[str]:
         """What differs from an attempt's record. It may be resumed only if nothing does.
 
-        `opened` are the run's trainings so far, and `later` those of them that don't precede it.
+        `later` are those of the run's trainings so far that don't precede that attempt.
         """
         before = stored.get("inputs", {})
         if before.get(_COURSE) != self.inputs[_COURSE]:
@@ -101,8 +109,9 @@ class Fingerprint:
         names = [name for name in shared if before[name] != self.inputs[name]]
         names = names or list(before.keys() ^ self.inputs.keys())
         files = [path for path, digest in stored["files"].items() if reads.digest(path) != digest]
-        followed = set(stored["follows"])
-        earlier = (self.follows - followed - set(later)) | (followed - set(opened))
+        followed = stored["follows"]
+        moved = {name for name, step in followed.items() if self._earlier.get(name) != step}
+        earlier = ((self.follows - followed.keys()) | moved) - set(later)
         return sorted(names) + files or [f"what {each} left behind" for each in sorted(earlier)]
 
 

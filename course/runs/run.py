@@ -12,7 +12,7 @@ from course.errors import CourseError
 from course.runs import checkpoints, folders, notebook
 from course.runs.files import differences, lock, write_json
 from course.runs.fingerprint import Fingerprint, Leftovers
-from course.runs.training import Training, require_same_config
+from course.runs.training import Outcome, Training, require_same_config
 
 Choice = TypeVar("Choice")
 
@@ -22,10 +22,10 @@ class Run:
 
     def __init__(self, folder: Path, lesson: str, budget: str, seed: int) -> None:
         self.folder, self.lesson, self.budget, self.seed = folder, lesson, budget, seed
-        self._trainings: dict[Path, Training] = {}
+        self._trainings: dict[Path, Outcome] = {}
         # Trainings whose results the student has had, in earlier cells and in the current one.
-        self._delivered: list[Training] = []
-        self._in_this_cell: list[Training] = []
+        self._delivered: list[Outcome] = []
+        self._in_this_cell: list[Outcome] = []
         self._leftovers: Leftovers = {}
         self._lock = lock(folder, "Shut that kernel down, or use another folder.")
 
@@ -50,12 +50,15 @@ class Run:
         curve: str | None = None,
         baselines: Mapping[str, float] | None = None,
         resume_from: str = "latest",
+        capped: bool = False,
     ) -> Training:
         """A training of `steps` environment steps in `<experiment>/<seed>`, for a `with` block.
 
         `state` is what a checkpoint holds (see `checkpoints`), and `config` the hyperparameters,
         which must not change on resuming. The metric `curve` is drawn live over `baselines`.
         With `resume_from="best"` it goes back to the checkpoint of that name, if it saved one.
+        With `capped`, the loop is expected to call `stop()` within `steps`. If it does not, the
+        training says so, and goes on for as many steps again the next time that it is opened.
 
         It starts afresh, in `<experiment>.2/<seed>` and so on, when a finished cell is run again
         or its `Fingerprint` has changed: a student must never be handed a stale result.
@@ -69,18 +72,21 @@ class Run:
         if any(each.interrupted for each in self._in_this_cell):  # a script has no cell that ends
             self._end_cell(succeeded=False)
         first = self.folder / experiment / str(int(seed))
-        fingerprint = Fingerprint(self._name(first), state or {}, self._leftovers, self.folder)
+        earlier = {self._name(path): each.step for path, each in self._trainings.items()}
+        fingerprint = Fingerprint(
+            self._name(first), state or {}, self._leftovers, self.folder, earlier
+        )
         origin: dict[str, Any] = {"settings": {"steps": int(steps), **(config or {})}, "repeat": 0}
         attempts = _stored_attempts(first)
         stored = {folder: checkpoints.notes_of(folder / "latest.npz") for folder in attempts}
         folder = self._resumable(stored, origin, fingerprint) or _attempt(first, len(stored) + 1)
 
-        training = Training(folder, steps, state, config, curve, baselines)
+        training = Training(folder, steps, state, config, curve, baselines, capped)
         training.origin, training.fingerprint = origin, fingerprint.record
         training.surroundings = fingerprint.training(self._name(folder), stored.get(folder, {}))
         training.resume_from = resume_from
-        self._trainings[folder] = training
-        self._in_this_cell.append(training)
+        self._trainings[folder] = training.outcome
+        self._in_this_cell.append(training.outcome)
         return training
 
     def _name(self, folder: Path) -> str:
@@ -115,7 +121,7 @@ class Run:
     def _changes(self, folder: Path, record: dict[str, Any], fingerprint: Fingerprint) -> list[str]:
         opened = [self._name(each) for each in self._trainings]
         later = opened[opened.index(self._name(folder)) :] if folder in self._trainings else []
-        return fingerprint.changes_since(record, opened, later)
+        return fingerprint.changes_since(record, later)
 
     def _end_cell(self, succeeded: bool) -> None:
         if succeeded:
@@ -175,8 +181,8 @@ def _stored_attempts(first: Path) -> list[Path]:
     return list(itertools.takewhile(lambda folder: (folder / "latest.npz").exists(), attempts))
 
 
-def _finished(trainings: list[Training]) -> set[Path]:
-    return {training.folder for training in trainings if not training.running}
+def _finished(trainings: list[Outcome]) -> set[Path]:
+    return {training.folder for training in trainings if training.finished}
 
 
 def _finite_numbers(table: Mapping[str, float]) -> dict[str, float]:

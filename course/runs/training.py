@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -19,6 +20,17 @@ from course.runs.tensorboard_log import EventLog
 __all__ = ["Training"]
 
 CHECKPOINT_SECONDS = 20.0
+
+
+@dataclass
+class Outcome:
+    """How a training's `with` block ended. A run keeps only this, to free the state."""
+
+    folder: Path
+    step: int = 0
+    seconds: float = 0.0
+    finished: bool = False
+    interrupted: bool = False
 
 
 class Training:
@@ -40,8 +52,10 @@ class Training:
         config: Mapping[str, Any] | None,
         curve: str | None,
         baselines: Mapping[str, float] | None,
+        capped: bool = False,
     ) -> None:
         self.folder, self.steps, self.step = folder, int(steps), 0
+        self.outcome, self._cap = Outcome(folder), int(steps) if capped else None
         self._state = dict(state or {})
         # What a checkpoint must share with a training that resumes it.
         self.origin: dict[str, Any] = {"settings": {"steps": self.steps, **(config or {})}}
@@ -53,7 +67,7 @@ class Training:
         self._rows: history.Rows = []
         self._rows_saved = 0
         self._history_offset: int | None = None
-        self._stopped = self.interrupted = False
+        self._stopped = False
         self._banked_seconds = self._saved_at = 0.0
         self._events = EventLog(folder)
         self._ticking_since: float | None = None
@@ -63,6 +77,11 @@ class Training:
     def running(self) -> bool:
         """Whether there are steps left to take."""
         return self.step < self.steps and not self._stopped
+
+    @property
+    def met_cap(self) -> bool:
+        """Whether a `capped` training has used all its steps without a call of `stop`."""
+        return self._cap is not None and self.step >= self.steps and not self._stopped
 
     @property
     def seconds(self) -> float:
@@ -130,6 +149,8 @@ class Training:
         notes = checkpoints.restore(path, self._state)
         if rewind:
             self.step, self._stopped = notes["step"], notes["stopped"]
+            if self._cap and not self._stopped:
+                self.steps = (self.step // self._cap + 1) * self._cap
             self._rows[:] = notes["history"]
             self._history_offset = notes.get(checkpoints.HISTORY_OFFSET) if self._rows else None
             self._rows_saved = 0 if self._history_offset is None else len(self._rows)
@@ -166,9 +187,19 @@ class Training:
         # After any other error the state may be what broke, so the last checkpoint stands.
         if kind in (None, KeyboardInterrupt) and self.step != self._finished_at:
             self.save()
-        self._progress.end(self.step, self.steps, self.seconds)
+        self._progress.end(self.step, self.step if self._stopped else self.steps, self.seconds)
+        self.outcome.step, self.outcome.seconds = self.step, self.seconds
+        self.outcome.finished = not (self.running or self.met_cap)
+        if kind is None and self.met_cap:
+            print(
+                f"{self.folder.parent.name} met its cap of {self.steps:,} steps before its "
+                "validation score was high enough to stop, so it may miss the target. If its curve "
+                f"is still rising, run this cell again: it goes on for up to {self._cap:,} more "
+                'steps. After a restart, first set run_dir = "latest". If the curve is flat, look '
+                "for a bug."
+            )
         if isinstance(error, KeyboardInterrupt):
-            self.interrupted = True
+            self.outcome.interrupted = True
             lines = [
                 f"Interrupted. Step {self.step:,} of {self.steps:,} is saved in "
                 f"{paths.shown(self.folder)}.",

@@ -350,3 +350,32 @@ def test_a_resumed_training_may_go_back_to_its_best_checkpoint(run):
 )
 def test_an_import_counts_unless_only_render_uses_it(before, after, counts):
     assert (code.digest(before) != code.digest(after)) == counts
+
+
+PICTURES = """
+import gymnasium as gym
+import numpy as np
+
+class Game(gym.Env):
+    metadata, render_mode = {"render_modes": ["rgb_array"]}, "rgb_array"
+    observation_space = action_space = gym.spaces.Discrete(2, seed=0)
+    def reset(self, seed=None, options=None): return 0, {}
+    def render(self): return np.full((4, 4, 3), 7, np.uint8)
+
+env = MAKE
+"""
+
+
+@pytest.mark.parametrize(
+    ("make", "score"),
+    [
+        ("Game()", "env.render().sum()"),
+        ("gym.wrappers.AddRenderObservation(Game())", "env.reset()[0].sum()"),
+    ],
+)
+def test_render_counts_where_the_training_uses_it(execute, make, score):
+    source = one_training(PICTURES.replace("MAKE", make), score)
+    changed = edited(source, "7, np", "9, np")
+    assert execute(source) == execute(source) == ["walk"]
+    assert execute(changed) == ["walk.2"]
+    assert code.digest(source) != code.digest(changed)

@@ -1,8 +1,10 @@
+import gc
 import json
 import os
 import shutil
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -258,3 +260,46 @@ def test_a_checkpoint_copied_alone_keeps_its_weights_and_a_damaged_history_is_na
     (walk.folder / "history.jsonl").write_text("")
     with pytest.raises(CheckpointError, match=r"history\.jsonl is damaged"):
         checkpoints.load(walk.folder / "latest.npz")
+
+
+def climb(run, height):
+    """Stops once it has climbed `height`, which is luck and so no input. Gives the training."""
+    luck, position = Accident(height, None), np.zeros(1)
+    with run.training("climb", 0, steps=4, state={"at": position}, capped=True) as climbing:
+        while climbing.running:
+            position += 1
+            climbing.advance(1)
+            if position[0] == luck.step:
+                climbing.stop()
+    return climbing, position
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_training_that_met_its_cap_says_so_and_goes_on_when_run_again(tmp_path, capsys, restarts):
+    run, seen = runs.start("test", "lesson", 0, tmp_path), []
+    for _ in range(3):
+        run = runs.start("test", "lesson", 0, tmp_path) if restarts else run
+        climbing, position = climb(run, height=10)
+        run._end_cell(succeeded=True)
+        seen.append((climbing.step, position[0], "met its cap" in capsys.readouterr().out))
+    assert seen == [(4, 4, True), (8, 8, True), (10, 10, False)]
+    assert climb(runs.start("test", "lesson", 0, tmp_path), height=10)[0].step == 10
+
+
+def test_a_training_is_repeated_if_the_one_that_it_started_from_has_gone_on(tmp_path):
+    def scores():
+        run = runs.start("test", "lesson", 0, tmp_path)
+        _, position = climb(run, height=6)
+        with run.training("later", 0, steps=1) as later:
+            while later.running:
+                later.advance(1, score=position[0])
+        return later.folder.parent.name, later.history["score"][0]
+
+    assert [scores(), scores(), scores()] == [("later", 4), ("later.2", 6), ("later.2", 6)]
+
+
+def test_a_run_does_not_keep_a_finished_trainings_state_alive(run):
+    weights = weakref.ref(random_walk(run)[1])
+    gc.collect()
+    assert weights() is None
+    assert run.finish({})["env_steps"] == 10
