@@ -69,6 +69,7 @@ class Packed:
 
     def __call__(self, index: int) -> Any:
         os.environ["COURSE_GPU"] = str(int(self._use_gpu))  # a cluster's nodes don't inherit it
+        runtime.quiet_pygame()
         if self._tensorflow:
             runtime.start(threads=1)  # the workers already fill the cores
         return cloudpickle.loads(self._packed)(index)

@@ -41,9 +41,16 @@ class ProcessLink:
                     fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
 
     def call(self, method: str, args: tuple[Any, ...]) -> Reply:
+        self.send(method, args)
+        return self.receive()
+
+    def send(self, method: str, args: tuple[Any, ...]) -> None:
         request = cloudpickle.dumps((method, args))
-        try:
+        with contextlib.suppress(OSError):  # the process has died, which `receive` reports
             _send(self._requests, request)
+
+    def receive(self) -> Reply:
+        try:
             reply = pickle.load(self._replies)
         except (OSError, EOFError, pickle.UnpicklingError):
             code = self._process.wait()
