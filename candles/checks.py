@@ -13,6 +13,7 @@ from .options import DAY, MONTH, PRICES, USUAL_COLUMNS, WEEK, Options, Timeframe
 from .series import Series
 
 _JUMP = 1.45  # just under a 3-for-2 split
+_VOLUME_STEP = 500  # a thousandfold, with room for noise
 _FAR_OUTSIDE = 1.25
 _FIRST_MONDAY = 4 * DAY  # after 1970-01-01, a Thursday
 _IMPOSSIBLE = "Impossible candles (open or close outside low to high)"
@@ -224,8 +225,22 @@ def _count_oddities(series: Series) -> None:
     if (volume > 0).any():
         series.count("missing_volumes", volume.isna().sum())
         series.count("zero_volumes", (volume == 0).sum())
+        _note_volume_step(volume[volume > 0], series)
     else:
         series.count("no_volume", len(candles))
+
+
+def _note_volume_step(volume: pd.Series, series: Series) -> None:
+    """Compares the geometric means of the candles before and after each one."""
+    span = int(np.clip(len(volume) // 4, 5, 20))
+    steps = np.log(volume).rolling(span).mean().diff(span).shift(1 - span)
+    if steps.abs().max() > np.log(_VOLUME_STEP):
+        time = steps.abs().idxmax()
+        series.notes.append(
+            f"The volume {'rises' if steps[time] > 0 else 'falls'} by a factor of"
+            f" {np.exp(abs(steps[time])):,.0f} at {_moment(time)}, and stays there (kept; check"
+            " whether its unit changes, or two columns swap)."
+        )
 
 
 @dataclass(frozen=True)

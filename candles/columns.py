@@ -26,7 +26,7 @@ from .cells import (
 )
 from .errors import PriceFileError, argument, listed, shown
 from .options import FIELDS, PRICES, USUAL_COLUMNS, Options
-from .vocabulary import ADJUSTED, CURRENCIES, NOT_PRICE, NOT_VOLUME, key
+from .vocabulary import ADJUSTED, CURRENCIES, FIRST_SUBSTITUTE, NOT_PRICE, NOT_VOLUME, key
 
 Roles = dict[str, Column]  # open, high, low, close and perhaps volume
 _SIDES = ("mid", "bid", "ask")  # in order of preference
@@ -34,6 +34,8 @@ _COMPACT_DATE = re.compile(r"(19|20)\d\d(0\d|1[012])[0-3]\d")
 _UNNAMED = 1.5  # ranks after "Date" and before "Close time"
 _ABOUT_ELSE = ("high", "low", "expir", "matur", "updat", "creat", "divid", "52", "first", "last")
 _HEAD = 2_000  # rows that are enough to compare columns by
+# Files without a header that begin with a Unix time: their width, and the volume's column.
+_KNOWN_VOLUMES = {(12, 6), (7, 6), (8, 7)}  # Binance, Kraken's downloads and Kraken's API
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def find_layout(columns: list[Column], options: Options) -> Layout:
     else:
         day = _find_day(columns) if time is None else _look_up(time, columns)
         clock = _clock_beside(day, columns)
+    times.require_gregorian(day)
     ticker = given.pop("ticker", None)
     taken = {column.number for column in (day, clock, ticker, *given.values()) if column}
     free = [column for column in columns if column.number not in taken and not holds_dates(column)]
@@ -73,8 +76,10 @@ def find_layout(columns: list[Column], options: Options) -> Layout:
         own = [column for column in free if key(_label(column)) not in others]
         if has_header:
             volume = _volume_by_name(own, roles, label)
+            if options.encoding_is_guessed:
+                _refuse_garbled_volume(own, volume)
         else:
-            volume = _volume_by_shape(own, roles, len(columns))
+            volume = _only_volume(_volumes_by_shape(own, roles, len(columns)), day, len(columns))
         if volume:
             roles["volume"] = volume
     note = "It has no header: the columns are told by how their numbers behave."
@@ -126,6 +131,8 @@ def _find_day(columns: list[Column]) -> Column:
     # Failing those, by its name alone, so that an error shows the cell that is no date.
     ranked = ranked or [(0, column) for column in candidates if column.meaning.role == "time"]
     if not ranked:
+        for column in candidates:
+            times.require_gregorian(column)
         raise PriceFileError(
             "no column holds dates or Unix times. If one does, name it with"
             f" {argument('columns', {'time': columns[0].name or 1})}, and its spelling with"
@@ -316,6 +323,20 @@ def _volume_by_name(free: list[Column], roles: Roles, label: str) -> Column | No
     )
 
 
+def _refuse_garbled_volume(free: list[Column], volume: Column | None) -> None:
+    """A wrong code page would leave no volume, or tick counts or turnover in its place."""
+    if volume and volume.meaning.rank < FIRST_SUBSTITUTE:
+        return
+    for column in free:
+        is_unknown = column.meaning.role is None and not column.name.isascii()
+        if is_unknown and _has_numbers(column) and not (_head(column) < 0).any():
+            raise PriceFileError(
+                f"the name of column {column.number}, {column}, may be a garbled word for the"
+                f" volume. If it is, pass {argument('columns', {'volume': column.number})}; if the"
+                " file has no volume, pass None in place of the number."
+            )
+
+
 def _unknown_columns(
     columns: list[Column], free: list[Column], given: Roles, day: Column, clock: Column | None
 ) -> PriceFileError:
@@ -330,8 +351,8 @@ def _unknown_columns(
         return column.name if usable else column.number
 
     if guess := _guess_prices([*free, *given.values()], day, clock)[0]:
-        if volume := _volume_by_shape(free, guess, len(columns)):
-            guess["volume"] = volume
+        if volumes := _volumes_by_shape(free, guess, len(columns)):
+            guess["volume"] = volumes[0]
         example = {role: spelled(column) for role, column in guess.items()}
         return PriceFileError(f"{text} If this is right, pass {argument('columns', example)}.")
     closes = [column for column in free if column.meaning.role == "close"]
@@ -446,8 +467,18 @@ def _begins_with_adjusted_close(
     )
 
 
-def _volume_by_shape(free: list[Column], roles: Roles, width: int) -> Column | None:
-    """The nearest column after the prices (else before) that is no price, time or counter."""
+def _only_volume(found: list[Column], day: Column, width: int) -> Column | None:
+    if len(found) > 1 and not (_is_unix(day) and (width, found[0].number) in _KNOWN_VOLUMES):
+        places = sorted(column.number for column in found)
+        raise PriceFileError(
+            f"it has no header, and column {' or '.join(map(str, places))} could be the volume."
+            f" Choose one, as in {argument('columns', {'volume': places[0]})}, or None for none."
+        )
+    return found[0] if found else None
+
+
+def _volumes_by_shape(free: list[Column], roles: Roles, width: int) -> list[Column]:
+    """The columns that are no price, time, counter or turnover: first those after the prices."""
     prices = sorted(roles[role].number for role in PRICES)
     close = _head(roles["close"])
     backwards = roles["open"].number == prices[-1] and roles["close"].number == prices[0]
@@ -462,7 +493,8 @@ def _volume_by_shape(free: list[Column], roles: Roles, width: int) -> Column | N
         is_time = np.nanmin(values) > 9e8 and len(values) > 5 and _holds_stamps(column)
         if not is_time and not _follows_price(values, close):
             found[column] = values
-    return next((column for column in found if not _is_turnover(column, found, close)), None)
+    units = [column for column in found if not _is_turnover(column, found, close)]
+    return [column for column in units if np.nanstd(found[column]) > 0] or units[:1]
 
 
 def _follows_price(values: np.ndarray, close: np.ndarray) -> bool:

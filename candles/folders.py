@@ -31,13 +31,14 @@ def read_folder(folder: Path, options: Options) -> tuple[list[Series], list[str]
         others = f", only {listed(skipped)}. Name a price file, a config or a subfolder"
         raise PriceFileError(f"the folder holds no price file{others if skipped else ''}.")
     series: dict[str, Series] = {}
-    one_file = replace(options, ticker=(), in_folder=True)
     for path in paths:
         if twin := series.get(_stem(path).casefold()):
             raise PriceFileError(
                 f"{shown(twin.file, 200)} and {shown(path.name, 200)} would both be the series"
                 f" {shown(twin.label)}. Rename or remove one."
             )
+        guessed = bool(caveats[path])
+        one_file = replace(options, ticker=(), in_folder=True, encoding_is_guessed=guessed)
         with about(path.name), with_caveat(caveats[path]):
             (one,) = read_series(read_tables(contents.pop(path), one_file), one_file)
         series[_stem(path).casefold()] = replace(one, label=_stem(path), file=path.name)

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -95,6 +95,7 @@ def load(
                 fee, episode_length = config.fee, config.episode_length
                 series, notes = freqtrade.read_pairs(config, options)
             else:
+                options = replace(options, encoding_is_guessed=bool(caveat))
                 with with_caveat(caveat):
                     tables = read_tables(data, options)
                     del data  # each stage's input is freed, so that a large file isn't held twice

@@ -127,6 +127,7 @@ class Options:
 
     single: bool = False  # the caller takes just one series
     in_folder: bool = False  # the file is one of a folder's
+    encoding_is_guessed: bool = False
     timeframe: Timeframe | None = _option("text such as '5m', '4h' or '1d'", read=Timeframe.parse)
     timerange: TimeRange | None = _option("text such as '20240101-20240701'", read=TimeRange.parse)
     ticker: tuple[str, ...] = _option(

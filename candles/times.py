@@ -47,6 +47,12 @@ _UNCLEAR = ("CST", "CDT", "IST", "BST")
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
 _ORDERS = {"ymd": "year, month, day", "dmy": "day, month, year", "mdy": "month, day, year"}
 _YEARS = range(1800, 2200)
+_OTHER_YEAR = r"(?:1[34]|25|57)\d\d"  # Persian or Hijri, Buddhist, Hebrew
+_OTHER_CALENDAR = re.compile(
+    rf"(?:1\d\d|0\d\d|{_OTHER_YEAR})(?:[-/.年]\d\d?[-/.月]\d\d?|(?:0\d|1[012])[0-3]\d)(?!\d)"
+    rf"|\d\d?[-/. ](?:\d\d?|\D{{2,12}})[-/. ]{_OTHER_YEAR}(?!\d)"
+    r"|(?:民[國国]|令和|平成|昭和|[RHS]) ?(?:\d{1,3}|元)[-/.年]\d"
+)
 
 Zone = tzinfo | str | None
 Reading = list[date | None]
@@ -77,6 +83,16 @@ def parse(day: Column, time_of_day: Column | None, options: Options) -> Times:
         clock = _time_of_day(time_of_day, options)
         times = Times(times.clock + clock.clock, clock.zones, clock.zone_of, times.notes)
     return times
+
+
+def require_gregorian(day: Column) -> None:
+    if day.mostly(_OTHER_CALENDAR.match):
+        raise PriceFileError(
+            f"the years of dates like {shown(day.examples[0])} in {day} are not Gregorian, and no"
+            " other calendar is read. Convert them: add 1911 to a year of Taiwan's, and take 543"
+            " from a Buddhist one. If another column has Gregorian dates, name it with"
+            f" {argument('columns', {'time': 'its name'})}."
+        )
 
 
 def to_utc(times: Times, name: str, options: Options) -> tuple[pd.DatetimeIndex, list[str]]:
@@ -329,7 +345,12 @@ def _days(texts: list[str], dayfirst: bool | None, column: Column) -> tuple[np.n
         )
     _check_half_converted(parts, _array(days), column)
     doubtless = all(other == days for other in readings.values())
-    return _array(days), [] if doubtless else [f"Dates are read as {_ORDERS[order]}."]
+    notes = [] if doubtless else [f"Dates are read as {_ORDERS[order]}."]
+    if order == "ymd" and len(parts[0][0]) == 2:  # as Taiwan and Japan write their own years
+        notes.append(
+            "Its two-digit years are taken to be Gregorian. Convert those of an era first."
+        )
+    return _array(days), notes
 
 
 def _date_parts(texts: Sequence[str]) -> list[Parts]:

@@ -103,6 +103,7 @@ ROLES: dict[str, tuple[str, ...]] = {
     "minute": ("minute, minutes",),
     "second": ("second, seconds",),
 }
+FIRST_SUBSTITUTE = 3  # the line of the volume's names from which on they don't count units
 
 # Alone, one of these is the close (Investing.com's "Price"); beside "Open" it adds nothing.
 _PRICE = _set(

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from course.market.prices import PriceFileError, load_candles, load_prices
 from .sample import assert_same, candles, read, text, values
 
 A, B = candles(), candles(level=50, seed=1)
+CASES = Path(__file__).parents[2] / "support" / "cases"
 LONG = "Date,{},Open,High,Low,Close,Volume"
 
 
@@ -280,3 +282,61 @@ def test_a_missing_file(save):
         load_prices(path.with_name("price.csv"))
     with pytest.raises(FileNotFoundError, match="Did you mean 'nasdaq'"):
         load_prices("nasdak")
+
+
+@pytest.mark.parametrize(
+    ("row", "places", "volume"),
+    [
+        ("{t:%F},{ohlc},{n},{v}", "6 or 7", 7),
+        ("{t:%F},{v},{ohlc},{n}", "2 or 7", 2),
+        ("{s},{ohlc},{n},{v},0,0", "6 or 7", 7),
+    ],
+)
+def test_several_columns_that_could_be_the_volume(save, row, places, volume):
+    path = save(text(A, "", row))
+    refusal(path, f"no header, and column {places} could be the volume")
+    assert_same(read(path, columns={"volume": volume}), A)
+
+
+def test_an_empty_column_is_not_taken_for_the_volume(save):
+    assert_same(read(save(text(A, "", "{t:%F},{ohlc},0,{v}"))), A)
+
+
+def test_taiwans_exchange_without_a_header():
+    path = CASES / "roc_two_digit_years.csv"
+    prices = load_prices(path, **refusal(path, "column 2 or 9 could be the volume"))
+    assert prices.candles[path.name]["volume"].iloc[0] == 652_314
+    assert "two-digit years are taken to be Gregorian" in str(prices.report)
+
+
+@pytest.mark.parametrize("header", ["Date,Open,High,Low,Close,Volume", ""])
+@pytest.mark.parametrize(
+    "day",
+    [
+        *("110/{t:%m/%d}", "110{t:%m%d}", "110年{t:%m}月{t:%d}日", "民國110年{t.month}月{t.day}日"),
+        *(
+            "2564-{t:%m-%d}",
+            "{t:%d/%m}/2564",
+            "{t.day} มี.ค. 2564",
+            "1400/{t:%m/%d}",
+            "1400{t:%m%d}",
+        ),
+        *("R3.{t.month}.{t.day}", "令和3年{t.month}月{t.day}日"),
+    ],
+)
+def test_years_of_another_calendar(save, header, day):
+    refusal(save(text(A, header, day + ",{ohlc},{v}")), "are not Gregorian")
+
+
+def test_taiwans_years_of_three_digits():
+    refusal(CASES / "roc_three_digit_years.csv", "'112/05/02' in '日期' are not Gregorian")
+
+
+def test_a_lasting_step_in_the_volume_is_reported_and_a_spike_is_not(save):
+    def report(scale):
+        return str(load_prices(save(text(A.assign(volume=A["volume"] * scale)))).report)
+
+    swapped = str(load_prices(CASES / "volumes_swap.csv").report)
+    assert re.search(r"volume falls by a factor of [\d,]{5} at 2019-02-12", swapped)
+    assert re.search(r"volume rises .* at 2021-03-21", report([1] * 20 + [1000] * 20))
+    assert "stays there" not in report([1] * 20 + [10**6] + [1] * 19)

@@ -65,8 +65,28 @@ def test_month_names_in_a_code_page(save):
     assert_read_or_explained(save(content, encoding="cp1254"), "cp1254")
 
 
-def test_a_guess_that_may_lose_a_column_is_never_silent(save):
-    path = save(text(FRAME, "Date,Open,High,Low,Close,成交量"), "stocks/a.csv", "gbk")
+@pytest.mark.parametrize("turnover", ["Amount", "Note"])
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("成交量", "gbk"), ("Объем", "koi8_r"), ("Όγκος", "cp1253")]
+)
+def test_a_garbled_name_of_the_volume_is_refused(save, name, encoding, turnover):
+    header, row = f"Date,Open,High,Low,Close,{name},{turnover}", "{t:%F},{ohlc},{v},{money}"
+    path = save(text(FRAME, header, row), "stocks/a.csv", encoding)
+    for source in (path, path.parent):
+        with pytest.raises(PriceFileError, match=f"column 6, .* garbled .* volume.*{GUESSED}"):
+            load_prices(source)
+    assert_same(read(path, encoding=encoding), FRAME)
+    assert_same(read(path, columns={"volume": 6}), FRAME)
+
+
+def test_a_column_of_changes_is_not_taken_for_a_garbled_volume(save):
+    content = text(FRAME, "Date,Open,High,Low,Close,Veränderung", "{t:%F},{ohlc},-0.{n}")
+    assert read(save(content, encoding="cp1252"))["volume"].isna().all()
+
+
+def test_a_guess_is_never_silent(save):
+    content = text(FRAME, "Date,Open,High,Low,Close,Volume,成交额", "{t:%F},{ohlc},{v},{money}")
+    path = save(content, "stocks/a.csv", "gbk")
     with pytest.warns(UserWarning, match=GUESSED):
         load_candles(path)
     for source in (path, path.parent):
