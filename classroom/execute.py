@@ -1,16 +1,15 @@
 """Execute a lesson through papermill, after checking its parameters."""
 
 import ast
-import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode, v4, writes
 
+from classroom.settings import literal, split_settings
 from course import lessons, options
 from course.errors import CourseError
 from course.runs import folders
@@ -29,21 +28,6 @@ def parse_settings(lesson: str | Path, settings: Iterable[str]) -> dict[str, Any
         is_unset = value is None and defaults.get(name) is None
         values[name] = text if kinds.get(name) == "str" and not is_unset else value
     return values
-
-
-def split_settings(settings: Iterable[str]) -> Iterator[tuple[str, str]]:
-    for setting in settings:
-        name, equals, text = setting.partition("=")
-        if not equals:
-            raise CourseError(f"--set takes NAME=VALUE, and got {setting!r}.")
-        yield name, text
-
-
-def literal(text: str) -> Any:
-    for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return parse(text)
-    return text
 
 
 def _check(notebook: Path, values: dict[str, Any]) -> None:

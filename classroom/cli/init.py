@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from classroom import starter
 from classroom.text import one_line
 from course import paths
 
@@ -18,6 +17,8 @@ def init(
     ] = False,
 ) -> None:
     """Lay out the lessons in a folder of your own. No file that is there is overwritten."""
+    from classroom import starter
+
     layout = starter.lay_out(folder, solutions=solutions, workbook=workbook)
     for path in layout.kept:
         typer.echo(f"Kept your own {path}")
@@ -34,6 +35,8 @@ def update(
     ] = Path(),
 ) -> None:
     """Renew the workbooks whose lessons have changed, and carry your answers over."""
+    from classroom import starter
+
     failures = 0
     for path, earlier, left_behind, changed, problem in starter.update(
         paths.root_of(place.absolute())

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import typer
 
-from course import lessons, paths
+from course import paths
 from course.errors import CourseError
 
 
 def lab(context: typer.Context) -> None:
     """Open JupyterLab on the workbook, or else the lessons. Further options go to JupyterLab."""
+    from course import lessons
+
     folder = lessons.folder()
     if lessons.lessons_in(workbook := paths.root_of(Path.cwd()) / "workbook"):
         folder = workbook

@@ -16,7 +16,7 @@ COPY_MEGABYTES = 50
 Digests = dict[str, str | None]
 
 # In a clone these are not libraries, so `reads` reports them.
-_OUR_PACKAGES = [paths.PACKAGE.parent / name for name in ("candles", "classroom", "exercises")]
+OUR_PACKAGES = [paths.PACKAGE.parent / name for name in ("candles", "classroom", "exercises")]
 
 
 def home_of(env: str) -> Path | None:
@@ -45,7 +45,7 @@ def named(found: Digests, home: Path | None) -> Digests:
     for file, digest in found.items():
         path = Path(file)
         is_lesson = path.parent == paths.NOTEBOOKS and path.suffix == ".ipynb"
-        if is_lesson or any(map(path.is_relative_to, _OUR_PACKAGES)):
+        if is_lesson or any(map(path.is_relative_to, OUR_PACKAGES)):
             continue
         if home and (path.is_relative_to(home.parent) or path.is_relative_to(Path.cwd())):
             path = Path(os.path.relpath(path, home))

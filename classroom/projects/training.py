@@ -7,12 +7,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from classroom import program, statements
-from classroom.projects.algorithms import ALGORITHMS, require_fit
-from classroom.projects.records import Record
-from classroom.projects.trainer import CHECKPOINT, Trainer
-from course import agents, lessons, paths, runtime, workers
-from course.envs import spaces
+from classroom.projects.algorithms import require_fit
+from classroom.projects.commands import Command
+from classroom.projects.records import Project, Record
+from classroom.projects.trainer import CHECKPOINT, DIVERGED, Job, Trainer
+from course import agents, runtime, workers
 from course.envs.inspection import MAX_EPISODE_STEPS
 from course.errors import CourseError
 from course.progress import BAR_FORMAT
@@ -20,79 +19,93 @@ from course.runs import checkpoints, history
 from course.runs.files import lock, write_bytes
 
 _BAR = {"bar_format": BAR_FORMAT + "{postfix}", "leave": False, "mininterval": 1}
-_IN_USE = "Stop that one, or use another --out."
+IN_USE = "Stop that one, or use another --out."
 
 
-def train(
-    env: str,
-    algo: str,
-    steps: int,
-    seeds: range,
-    out: Path,
-    changes: dict[str, Any],
-    code: Path | None = None,
-    max_episode_steps: int | None = None,
-    **where: Any,
-) -> None:
-    """Train each seed until it has taken `steps` steps. `where` goes to `workers.start`."""
-    worked = _worked_cells(ALGORITHMS[algo].notebook)
-    own = _workbook(code, ALGORITHMS[algo].notebook) if code else None
-    own_cells = [statements.python_of(cell.source) for cell in own.essential] if own else []
-    runtime.quiet_pygame()
-    # The worked code always counts, since it stands in for exercises that are not attempted.
-    record = Record(out, env, algo, worked + own_cells, max_episode_steps)
-    task, changes = record.task, record.hyperparameters(changes)
-    require_fit(algo, spaces.space_of(task.spaces[1]))
+def train(command: Command, seeds: range, out: Path) -> None:
+    """Train each seed until it has taken the command's steps."""
+    project = checked_project(command)
+    if not train_runs(project, [Record(out, project, command.changes)], seeds):
+        print(
+            f"Every seed has taken {command.steps:,} steps already. "
+            "Give more --steps to train further."
+        )
 
-    waiting = [seed for seed in seeds if _steps_done(out / f"seed-{seed}") < steps]
-    if not waiting:
-        with lock(out, _IN_USE):
-            record.write()
-        print(f"Every seed has taken {steps:,} steps already. Give more --steps to train further.")
-        return
+
+def checked_project(command: Command) -> Project:
+    project = Project(command)
+    require_fit(command.algo, project.task.actions)
+    for remark in project.task.remarks():
+        print(remark)
+    return project
+
+
+def train_runs(
+    project: Project, records: list[Record], seeds: range, are_trials: bool = False
+) -> int:
+    """Train every seed of every run that needs it, and give the number of those."""
+    command, task = project.command, project.task
+    waiting = [
+        (record, seed)
+        for record in records
+        for seed in seeds
+        if not _is_done(record.out / f"seed-{seed}", command.steps, are_trials)
+    ]
 
     def make_trainer(index: int) -> Trainer:
-        return Trainer(task, algo, own or worked, steps, changes)
+        return Trainer(task, command.algo, command.code, command.steps)
 
-    room = len(waiting) if where.get("ray_address") else runtime.cpu_limit()
-    count = where.get("count") or max(1, min(room, workers.capacity()))
-    where["count"] = min(len(waiting), count)
-    with _plain_errors(), workers.start(make_trainer, **where) as team:
-        team.submit(0, "describe")
-        record.values["config"], fallbacks = team.next()[1]
-        if fallbacks:
-            print(f"Not attempted, so the worked version runs: {', '.join(fallbacks)}.")
-        with lock(out, _IN_USE):
+    with _plain_errors(), ExitStack() as stack:
+        if waiting:
+            team = stack.enter_context(workers.start(make_trainer, **_where(command, len(waiting))))
+            team.submit(0, "describe", [record.settings for record in records])
+            settings, fallbacks = team.next()[1]
+            for record, config in zip(records, settings, strict=True):
+                record.values["config"] = config
+            if fallbacks:
+                print(f"Not attempted, so the worked version runs: {', '.join(fallbacks)}.")
+        for record in records:
+            stack.enter_context(lock(record.out, IN_USE))
             record.write()
-            _supervise(team, waiting, steps, record, warn_of_cuts=max_episode_steps is None)
+        if waiting:
+            _supervise(team, list(waiting), command, are_trials)
+    return len(waiting)
+
+
+def _where(command: Command, jobs: int) -> dict[str, Any]:
+    room = jobs if command.where.get("ray_address") else runtime.cpu_limit()
+    count = command.where.get("count") or max(1, min(room, workers.capacity()))
+    return command.where | {"count": min(jobs, count)}
 
 
 def _supervise(
-    team: workers.Team, waiting: list[int], steps: int, record: Record, warn_of_cuts: bool
+    team: workers.Team, waiting: list[tuple[Record, int]], command: Command, are_trials: bool
 ) -> None:
-    running: dict[int, tuple[Path, tqdm]] = {}
+    running: dict[int, tuple[Record, Path, tqdm]] = {}
     bars = ExitStack()  # clears them before an error is printed
+    steps, warn_of_cuts = command.steps, command.max_episode_steps is None
 
     def start_next(index: int) -> None:
-        seed = waiting.pop(0)
+        record, seed = waiting.pop(0)
+        name = f"Seed {seed} of {record.out.name}" if command.sweep else f"Seed {seed}"
         folder, stored, done = record.out / f"seed-{seed}", {}, 0
         if (folder / CHECKPOINT).exists():
             # It is read here first, so that a report of damage names the student's own file.
             done = checkpoints.load(folder / CHECKPOINT)[1]["step"]
             needed = [folder / CHECKPOINT, folder / history.FILE_NAME]
             stored = {path.name: path.read_bytes() for path in needed if path.exists()}
-            tqdm.write(f"Seed {seed} goes on from step {done:,}.")
-        shown: dict[str, Any] = {"desc": f"seed {seed}", "position": index, **_BAR}
+            tqdm.write(f"{name} goes on from step {done:,}.")
+        shown: dict[str, Any] = {"desc": name, "position": index, **_BAR}
         bar = bars.enter_context(tqdm(total=steps, initial=min(done, steps), **shown))
-        running[index] = folder, bar
-        team.submit(index, "start", seed, stored)
+        running[index] = record, folder, bar
+        team.submit(index, "start", Job(seed, record.settings, record.scaling, are_trials, stored))
 
     with bars:
         for index in range(len(team)):
             start_next(index)
         while team.busy:
             index, report = team.next()
-            folder, bar = running[index]
+            record, folder, bar = running[index]
             for delivery in report.deliveries:
                 record.add_files(delivery.read)
                 for name, content in delivery.files.items():
@@ -114,26 +127,16 @@ def _supervise(
                 start_next(index)
 
 
-def _worked_cells(lesson: str) -> list[str]:
-    path = paths.NOTEBOOKS / f"{lesson}.ipynb"
-    return [lessons.tagged_source(path, tag) for tag in ("parameters", "export")]
-
-
-def _workbook(code: Path, lesson: str) -> program.Program:
-    found = program.read(code / f"{lesson}.ipynb" if code.is_dir() else code)
-    if found.lesson != lesson:
-        raise CourseError(f"{code} is not the workbook of {lesson}, which has this algorithm.")
-    return found
-
-
-def _steps_done(folder: Path) -> int:
-    path = folder / agents.POLICY
-    return checkpoints.notes_of(path)["step"] if path.exists() else 0
+def _is_done(folder: Path, steps: int, is_trial: bool) -> bool:
+    if not (folder / agents.POLICY).exists():
+        return is_trial and (folder / DIVERGED).exists()
+    notes = checkpoints.notes_of(folder / agents.POLICY)
+    return notes["step"] >= steps and (is_trial or "test_returns" in notes)
 
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
-    """The course's own errors lose their traceback. One in the student's code keeps it."""
+    """The course's own errors lose their traceback. One in a workbook's code keeps it."""
     try:
         yield
     except workers.WorkerError as error:

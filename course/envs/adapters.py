@@ -36,6 +36,7 @@ def load(
         envs = AsyncVectorEnv(copies, context="spawn", autoreset_mode=AutoresetMode.NEXT_STEP)
     else:
         envs = SyncVectorEnv(copies, autoreset_mode=AutoresetMode.NEXT_STEP)
+        sources.require_separate(envs.envs)
     try:
         return BatchedEnvironment(envs, seed)
     except CourseError:

@@ -62,7 +62,8 @@ def make_limited(source: sources.Source) -> gym.Env:
 
 def random_play(source: sources.Source, episodes: int) -> list[list[float]]:
     """The rewards [episode][step] of checked random play, on seeds that training never uses."""
-    with make_limited(source) as env:
+    with make_limited(source) as env, make_checked(source) as other:
+        sources.require_separate([env, other])
         env.action_space.seed(0)
         return [
             [step.reward for step in random_episode(env, HELD_OUT + episode)][1:]
@@ -78,34 +79,57 @@ def largest_value(rewards: list[list[float]], gamma: float) -> float:
 
 def random_episode(env: gym.Env, seed: int) -> Iterator[Step]:
     """What `reset` gives, with a reward of 0, and then each step. A fault raises an error."""
-    match env.reset(seed=seed):
-        case tuple((obs, dict())):
-            yield Step(_checked_obs(env, obs, "In random play, after `reset`,"), 0.0, False)
-        case _:
-            raise CourseError(_OLD_GYM.format("`reset` does not return `obs, info`"))
+    space, where = env.observation_space, "In random play, after `reset`,"
+    obs, _ = checked_reset(env.reset(seed=seed), space, where)
+    yield Step(spaces.flatten(space, obs), 0.0, False)
     for number in itertools.count(1):
         action = env.action_space.sample()
         is_discrete = isinstance(env.action_space, gym.spaces.Discrete)
-        result: Any = env.step(int(action) if is_discrete else action)
-        if not isinstance(result, tuple | list) or len(result) != 5:
-            raise CourseError(_OLD_GYM.format("`step` does not return five values"))
-        obs, reward, terminated, truncated, info = result
-        if np.ndim(terminated) or np.ndim(truncated) or not isinstance(info, dict):
-            raise CourseError("`terminated` and `truncated` must be booleans, and `info` a dict.")
+        result = env.step(int(action) if is_discrete else action)
         where = f"In random play, at step {number},"
-        ended = bool(terminated or truncated)
-        yield Step(_checked_obs(env, obs, where), finite_reward(reward, where), ended)
-        if ended:
+        obs, reward, terminated, truncated, _ = checked_step(result, space, where)
+        yield Step(spaces.flatten(space, obs), reward, terminated or truncated)
+        if terminated or truncated:
             return
 
 
-def _checked_obs(env: gym.Env, obs: Any, where: str) -> np.ndarray:
-    if fault := spaces.fault(env.observation_space, obs, "the observation"):
+def checked_reset(
+    result: Any, space: gym.Space, where: str, box_bounds: bool = True
+) -> tuple[Any, dict]:
+    """What `reset` returned, if it is right. `where` begins a message about the observation."""
+    match result:
+        case tuple((obs, dict() as info)):
+            return _checked_obs(obs, space, where, box_bounds), info
+    raise CourseError(_OLD_GYM.format("`reset` does not return `obs, info`"))
+
+
+def checked_step(
+    result: Any, space: gym.Space, where: str, box_bounds: bool = True
+) -> tuple[Any, float, bool, bool, dict]:
+    """What `step` returned, if it is right, with a plain float and plain booleans."""
+    if isinstance(result, tuple | list) and len(result) == 4:
+        raise CourseError(_OLD_GYM.format("`step` does not return five values"))
+    if not isinstance(result, tuple | list) or len(result) != 5:
+        raise CourseError(
+            f"{where} `step` returned {result!r:.80}, and not "
+            "`obs, reward, terminated, truncated, info`."
+        )
+    obs, reward, terminated, truncated, info = result
+    if np.ndim(terminated) or np.ndim(truncated) or not isinstance(info, dict):
+        raise CourseError(
+            f"{where} `terminated` and `truncated` must be booleans, and `info` a dict."
+        )
+    obs = _checked_obs(obs, space, where, box_bounds)
+    return obs, _finite_reward(reward, where), bool(terminated), bool(truncated), info
+
+
+def _checked_obs(obs: Any, space: gym.Space, where: str, box_bounds: bool) -> Any:
+    if fault := spaces.fault(space, obs, "the observation", box_bounds):
         raise CourseError(f"{where} {fault}.")
-    return spaces.flatten(env.observation_space, obs)
+    return obs
 
 
-def finite_reward(reward: Any, where: str) -> float:
+def _finite_reward(reward: Any, where: str) -> float:
     array = np.asarray(reward)
     if array.size != 1 or array.dtype.kind not in "biuf" or not np.isfinite(array):
         raise CourseError(f"{where} the reward is {reward!r:.80}. It must be one finite number.")

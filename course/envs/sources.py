@@ -1,7 +1,7 @@
 """An environment from its registered name, from "file.py:Name", or from a class or function."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -20,7 +20,7 @@ def file_of(source: str) -> Path | None:
     return Path(path).expanduser() if path.endswith(".py") else None
 
 
-def maker(source: Source, **options: Any) -> Callable[[], gym.Env]:
+def maker(source: Source, /, **options: Any) -> Callable[[], gym.Env]:
     """A function that makes the environment, and that can be sent to a worker."""
     if isinstance(source, str):
         path = file_of(source)
@@ -30,7 +30,17 @@ def maker(source: Source, **options: Any) -> Callable[[], gym.Env]:
     return partial(source, **options)
 
 
-def _named(name: str, **options: Any) -> gym.Env:
+def require_separate(envs: Sequence[gym.Env]) -> None:
+    """Copies play side by side, so each needs a state of its own."""
+    if len({id(env.unwrapped) for env in envs}) < len(envs):
+        raise CourseError(
+            "The function returns the same environment at each call, or a new wrapper round it. "
+            "Several copies play at once, and would disturb each other's episodes. Make a new "
+            "environment inside the function."
+        )
+
+
+def _named(name: str, /, **options: Any) -> gym.Env:
     if name in gym.registry and "mujoco" in str(gym.spec(name).entry_point):
         from course.envs import robots
 
@@ -39,17 +49,23 @@ def _named(name: str, **options: Any) -> gym.Env:
 
 
 def _in_file(path: Path, name: str) -> Callable[..., gym.Env]:
+    defined_in(path, name)
+    file = path.resolve(), path.resolve().read_bytes()
+    return lambda **options: getattr(_module(*file), name)(**options)
+
+
+def defined_in(path: Path, name: str) -> Callable:
+    """The class or function `name` of a Python file."""
     if not path.is_file():
         raise CourseError(f"There is no file {path}.")
-    file = path.resolve(), path.resolve().read_bytes()
-    module = _module(*file)
+    module = _module(path.resolve(), path.resolve().read_bytes())
     own = [k for k, v in vars(module).items() if getattr(v, "__module__", None) == module.__name__]
     if not callable(getattr(module, name, None)):
         raise CourseError(
             f"Write {path}:NAME, with a class or function of that file. It defines: "
             f"{', '.join(own) or 'none'}.{did_you_mean(name, own)}"
         )
-    return lambda **options: getattr(_module(*file), name)(**options)
+    return getattr(module, name)
 
 
 @cache

@@ -9,6 +9,8 @@ from gymnasium import Space, spaces
 
 from course.errors import CourseError
 
+NO_LIMIT = 1e9  # a bound of an action that lies this far from 0 stands for infinity
+
 
 def flatten(space: Space, obs: Any) -> np.ndarray:
     """A new float64 vector, in which a discrete number is one-hot."""
@@ -67,8 +69,30 @@ def fault(space: Any, value: Any, name: str, box_bounds: bool = True) -> str:
     return f"{name} is {value!r:.80}, which is outside its space, {space!r:.200}"
 
 
+def limits(box: spaces.Box) -> tuple[np.ndarray, np.ndarray]:
+    """The bounds, with infinity for those that mean no limit, such as float32's largest number."""
+    huge = min(NO_LIMIT, float(np.finfo(box.low.dtype).max)) if _is_real(box) else NO_LIMIT
+    low, high = box.low.astype(float), box.high.astype(float)
+    # Two large bounds of one sign, such as 1e9 and 6e9, are meant as they are.
+    has_low = box.bounded_below & ((low > -huge) | (low / 1e3 > high))
+    has_high = box.bounded_above & ((high < huge) | (high / 1e3 < low))
+    return np.where(has_low, low, -np.inf), np.where(has_high, high, np.inf)
+
+
+def is_limited(box: spaces.Box) -> np.ndarray:
+    """Which of its numbers have a limit on both sides."""
+    return np.isfinite(limits(box)).all(axis=0)
+
+
+def _is_real(box: spaces.Box) -> bool:
+    return box.low.dtype.kind == "f"
+
+
 def flat_actions(space: Space) -> Space:
-    """What a policy chooses from: numbers that count from 0, or that run from -1 to 1."""
+    """What a policy chooses from: numbers that count from 0, or that run from -1 to 1.
+
+    A number without limits keeps its own scale.
+    """
     match space:
         case spaces.Discrete():
             return spaces.Discrete(space.n)
@@ -76,15 +100,23 @@ def flat_actions(space: Space) -> Space:
             return spaces.MultiDiscrete(space.nvec.ravel())
         case spaces.MultiBinary():
             return spaces.MultiBinary(spaces.flatdim(space))
-        case spaces.Box() if space.is_bounded():
-            return spaces.Box(-1, 1, (space.low.size,))
         case spaces.Box():
-            return spaces.Box(np.float32(space.low.ravel()), np.float32(space.high.ravel()))
+            (low, high), scaled = limits(space), is_limited(space)
+            low, high = np.where(scaled, -1, low).ravel(), np.where(scaled, 1, high).ravel()
+            return spaces.Box(np.float32(low), np.float32(high))
     return space
 
 
-def own_action(space: Space, action: Any) -> Any:
-    """A member of `space`, for a policy's choice from `flat_actions(space)`."""
+def scaled_parts(space: Space) -> np.ndarray | None:
+    """Which numbers of a Box run from -1 to 1 in `flat_actions(space)`."""
+    return is_limited(space) if isinstance(space, spaces.Box) else None
+
+
+def own_action(space: Space, action: Any, scaled: Any = None) -> Any:
+    """A member of `space`, for a policy's choice from `flat_actions(space)`.
+
+    `scaled` is `scaled_parts(space)`, which a caller can work out once.
+    """
     match space:
         case spaces.Discrete():
             return int(action) + int(space.start)
@@ -96,9 +128,13 @@ def own_action(space: Space, action: Any) -> Any:
             value, low, high = (
                 np.reshape(x, space.shape).astype(float) for x in (action, space.low, space.high)
             )
-            whole = space.low.dtype.kind != "f"
-            if space.is_bounded():  # each whole number gets an equal share of the range
-                value = low - whole / 2 + (value + 1) / 2 * (high - low + whole)
+            whole, scaled = not _is_real(space), is_limited(space) if scaled is None else scaled
+            # Each whole number gets an equal share of the range.
+            first, last = (
+                np.where(scaled, low - whole / 2, 0),
+                np.where(scaled, high + whole / 2, 0),
+            )
+            value = np.where(scaled, first + (value + 1) / 2 * (last - first), value)
             return np.asarray((value.round() if whole else value).clip(low, high), space.dtype)
     return action
 
@@ -119,6 +155,7 @@ class Flat(gym.Wrapper):
         self.observation_space, self._scaling = spaces.Box(low, high), (mean, std)
         self._own = env.observation_space, env.action_space
         self.action_space = flat_actions(env.action_space)
+        self._scaled = scaled_parts(env.action_space)
 
     def _flat(self, obs: Any) -> np.ndarray:
         mean, std = self._scaling
@@ -129,7 +166,7 @@ class Flat(gym.Wrapper):
         return self._flat(obs), info
 
     def step(self, action: Any) -> Any:
-        obs, *rest = self.env.step(own_action(self._own[1], action))
+        obs, *rest = self.env.step(own_action(self._own[1], action, self._scaled))
         return self._flat(obs), *rest
 
 

@@ -77,7 +77,9 @@ def make_envs(env: sources.Source, num_envs: int = 32, **options: Any) -> Vector
     require_count("num_envs", num_envs)
     make = sources.maker(env, **options)
     copies = [lambda: spaces.Flat(make())] * num_envs
-    return gym.vector.SyncVectorEnv(copies, autoreset_mode=AutoresetMode.SAME_STEP)
+    envs = gym.vector.SyncVectorEnv(copies, autoreset_mode=AutoresetMode.SAME_STEP)
+    sources.require_separate(envs.envs)
+    return envs
 
 
 def agent_for(envs: VectorEnv, config: Config | None = None) -> PPO:

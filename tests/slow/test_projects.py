@@ -84,8 +84,8 @@ def test_a_file_that_only_training_reads_is_recorded_and_copied(tmp_path):
 
     project = write_project(tmp_path / "project")
     (project / "late.txt").write_text("1")
-    # Random play gives each reset a seed, and training does not.
-    late = "if seed is None: (HERE / 'late.txt').read_text()\n        return 0, {}"
+    # Random play's seeds lie outside this range, and most of the training's inside it.
+    late = "if 10**6 < seed < 2**30: (HERE / 'late.txt').read_text()\n        return 0, {}"
     edit(project / "shop.py", "return 0, {}", late)
     training = "train", "shop.py:Shop", "--out", "run", "--steps"
     assert "A random policy" in command(*training, "1024", cwd=project)
@@ -105,23 +105,22 @@ def test_a_file_that_only_training_reads_is_recorded_and_copied(tmp_path):
     assert "An episode with a return of" in command("watch", "run", cwd=tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("setting", "cause"), [("gama=0.9", "Is it 'gamma'?"), ("gamma=2", "from 0 to 1")]
-)
-def test_a_bad_hyperparameter_writes_nothing(setting, cause, tmp_path):
-    assert cause in course("train", "CartPole-v1", "--out", tmp_path, "--set", setting, exit_code=1)
+def test_hyperparameters_that_do_not_fit_together_write_nothing(tmp_path):
+    options = "--out", tmp_path, "--set", "minibatch_size=5000"
+    assert "the rollout's 1024 steps" in course("train", "CartPole-v1", *options, exit_code=1)
     assert list(tmp_path.iterdir()) == []
 
 
-def test_seeds_train_on_ray(tmp_path):
+def test_a_sweep_trains_on_ray(tmp_path):
     outcome = run_isolated("project_ray.py", tmp_path)
     assert outcome.returncode == 0, outcome.stderr[-5000:]
 
 
 def test_the_page_can_be_followed(tmp_path):
     page = (paths.NOTEBOOKS.parent / "docs/projects.md").read_text(encoding="utf-8")
-    room, use = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    room, use, rule = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (tmp_path / "room.py").write_text(room)
+    (tmp_path / "rule.py").write_text(rule)
     (tmp_path / "use.py").write_text(use)
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)) + "python use.py"
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
@@ -129,4 +128,5 @@ def test_the_page_can_be_followed(tmp_path):
         ["sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True
     )
     assert done.stdout.endswith("20 degrees\n"), done.stderr[-3000:]
-    assert (tmp_path / "report.png").exists() and (tmp_path / "runs/sac/clip.gif").exists()
+    for written in ("report.png", "report.csv", "runs/sac/clip.gif", "runs/sweep/results.json"):
+        assert (tmp_path / written).exists()

@@ -1,4 +1,4 @@
-"""`course train` on Ray. tests/slow/test_projects.py starts it with only loopback."""
+"""A sweep of `course train` on Ray. tests/slow/test_projects.py starts it with only loopback."""
 
 import sys
 from pathlib import Path
@@ -9,5 +9,7 @@ from ray_scenarios import bring_loopback_up
 if __name__ == "__main__":
     bring_loopback_up()
     options = "--steps", 2048, "--seeds", 2, "--workers", 2, "--backend", "ray"
-    scores = train(f"{OWN}:TwoDials", Path(sys.argv[1]), *options)
-    assert min(scores["eval_return_seed_0"], scores["eval_return_seed_1"]) > scores["random_return"]
+    sweep = "--sweep", "learning_rate=1e-9,0.002"
+    scores = train(f"{OWN}:TwoDials", Path(sys.argv[1]), *options, *sweep)
+    tests = scores["eval_return_seed_1000"], scores["eval_return_seed_1001"]
+    assert min(tests) > scores["random_return"]

@@ -12,6 +12,8 @@ from classroom import cli
 from course.envs import sources
 
 OWN = Path(own_envs.__file__)
+TERM = OWN.with_name("term_projects.py")
+CASES = OWN.with_name("cases")
 DATA = "on_import.txt", "demand.csv", "data/in_reset.txt"
 SHOP = """
 from pathlib import Path
@@ -84,8 +86,8 @@ def train(env, out, *options):
 
 
 def play(agent, env, seed):
-    (obs, _), total, ended = env.reset(seed=seed), 0.0, False
+    (obs, info), total, ended = env.reset(seed=seed), 0.0, False
     while not ended:
-        obs, reward, terminated, truncated, _ = env.step(agent.act(obs))
+        obs, reward, terminated, truncated, info = env.step(agent.act(obs, info.get("action_mask")))
         total, ended = total + reward, terminated or truncated
     return total

@@ -1,6 +1,5 @@
 """`course train` refuses a folder after any change that could alter its results, and no other."""
 
-import json
 import shutil
 import sqlite3
 import sys
@@ -10,9 +9,10 @@ from pathlib import Path
 import pytest
 from project_tools import DATA, course, edit, forget_project, write_project
 
-from classroom.projects import files, records, reports, training
-from course import paths
-from course.envs import sources
+from classroom.projects import files, records, reports
+from classroom.projects.commands import Command
+from classroom.projects.lesson_code import LessonCode
+from course import agents, paths
 from course.errors import CourseError
 from course.runs import code, reads
 
@@ -35,11 +35,12 @@ def project(tmp_path, monkeypatch):
     forget_project()
 
 
-def record(env=ENV, out="run"):
+def record(env=ENV, out="run", changes=None, **options):
     """All that `course train` does before it trains."""
     forget_project()
-    made = records.Record(Path(out), env, "ppo", training._worked_cells("04_ppo_rnd"), None)
-    made.values["config"] = {"gamma": 0.99}
+    command = Command(env, "ppo", 1, LessonCode("04_ppo_rnd"), **options)
+    made = records.Record(Path(out), records.Project(command), changes or {})
+    made.values["config"] = {"gamma": 0.99} | (changes or {})
     made.write()
     return made
 
@@ -61,6 +62,16 @@ def test_a_changed_file_is_named(name):
     with open(name, "a") as file:
         file.write("\nUNUSED = 1\n" if name.endswith(".py") else "00")
     assert f"run: {name} has changed." in refusal("--seeds", 2)
+
+
+def test_an_option_that_is_left_out_or_added_is_named():
+    edit("shop.py", "__init__(self)", "__init__(self, size=1)")
+    record(changes={"gamma": 0.9}, env_args={"size": "2"}, frame_stack=2, eval_env=ENV)
+    options = {"--set": "gamma=0.9", "--env-arg": "size=2", "--frame-stack": 2, "--eval-env": ENV}
+    causes = ["with --set gamma=0.9. Give", "env_args was", "frame_stack was 2", "eval_env was"]
+    for left_out, cause in zip(options, causes, strict=True):
+        others = [x for option in options.items() if option[0] != left_out for x in option]
+        assert cause in refusal(*others)
 
 
 def test_a_new_data_file_is_named():
@@ -130,7 +141,7 @@ def test_data_that_a_c_library_opens_shows_in_random_play(use):
 
 
 def test_an_environment_that_never_repeats_itself_is_not_refused():
-    edit("shop.py", "+ BONUS", "+ __import__('random').random()")
+    edit("shop.py", "+ BONUS", "+ __import__('random').SystemRandom().random()")
     record()
     record()
 
@@ -171,9 +182,9 @@ def test_the_copy_runs_without_the_project(working, project, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(project)
     moved = (tmp_path / "run").rename(tmp_path / "moved")
-    with reports._in_copy(moved, json.loads((moved / "project.json").read_text())) as name:
-        env = sources.maker(name)()
-        env.reset()
+    with reports.test_environment(moved, None, agents.View(), False) as recipe:
+        env = recipe.make(0)
+        env.reset(seed=0)
         assert env.step(1)[1] == 2
 
 

@@ -1,6 +1,8 @@
 """What `course train` says of a faulty environment or command, before it trains."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,11 +10,11 @@ import gymnasium as gym
 import numpy as np
 import own_envs
 import pytest
-from project_tools import course
+from project_tools import CASES, course
 from typer.testing import CliRunner
 
 from classroom import cli
-from classroom.projects import reports, tasks
+from classroom.projects import tasks
 from classroom.projects.algorithms import PPO
 from course import agents, runtime, workers
 from course.envs import sources
@@ -36,14 +38,16 @@ def stepping(*result):
         (faulty(reset=lambda self: ZERO), "old Gym interface: `reset` lacks"),
         (faulty(reset=lambda self, **_: ZERO), "old Gym interface: `reset` does not return"),
         (stepping(ZERO, 1, True, {}), "old Gym interface: `step`"),
-        (stepping(ZERO + 2, 1, True, False, {}), r"step 1, .* outside its space, Box\(0.0, 1.0"),
+        (faulty(step=lambda self, action: None), "step 1 .* `step` returned None"),
+        (stepping(ZERO + 2, 1, True, False, {}), r"step 1 .* outside its space, Box\(0.0, 1.0"),
         (stepping(np.zeros(2), 1, True, False, {}), r"shape \(2,\), and its space has \(1,\)"),
         (stepping(ZERO * np.nan, 1, True, False, {}), "observation holds NaN"),
         (stepping(ZERO, np.nan, True, False, {}), "the reward is nan"),
         (stepping(ZERO, None, True, False, {}), "the reward is None"),
         (stepping(ZERO, 1, False, False, {}), "not ended after 10,000 steps"),
         (faulty(observation_space=gym.spaces.Sequence(gym.spaces.Discrete(2))), "a fixed size"),
-        (faulty(observation_space=gym.spaces.Box(0, 1, (200, 200))), "the limit is 30,000"),
+        (faulty(observation_space=gym.spaces.Box(0, 1, (40_000,))), "the limit is 30,000"),
+        (faulty(observation_space=gym.spaces.Box(0, 1, (400, 600, 3))), "the limit is 200,000"),
         (faulty(action_space=2), "`action_space` must be"),
         (dict, "must inherit"),
     ],
@@ -71,6 +75,21 @@ def test_a_long_episode_is_whole_and_an_endless_one_takes_a_limit():
         (["CartPol-v1"], "Did you mean"),
         (["absent:Env-v0"], "There is no module 'absent'"),
         (["CartPole-v1", "--set", "gamma"], "NAME=VALUE"),
+        (["CartPole-v1", "--set", "gama=0.9"], "Is it 'gamma'?"),
+        (["CartPole-v1", "--set", "gamma=2"], "from 0 to 1"),
+        (["CartPole-v1", "--set", "hidden=64"], "a list"),
+        (["CartPole-v1", "--sweep", "gama=0.9,0.99"], "Is it 'gamma'?"),
+        (["CartPole-v1", "--sweep", "gamma=0.9,2"], "from 0 to 1"),
+        (["CartPole-v1", "--sweep", "gamma=0.9;0.99"], "by commas"),
+        (["CartPole-v1", "--sweep", "gamma=0.9,0.90"], "twice"),
+        (["CartPole-v1", "--sweep", "gamma=0.9", "--set", "gamma=1"], "both --set and --sweep"),
+        (["CartPole-v1", "--sweep", f"epochs={str([*range(1, 102)])[1:-1]}"], "the limit is 100"),
+        (["CartPole-v1", "--env-arg", "size"], "--env-arg takes NAME=VALUE"),
+        (["CartPole-v1", "--env-arg", "sise=3"], "unexpected keyword argument 'sise'"),
+        (["CartPole-v1", "--eval-env", "Acrobot-v1"], "must have the same observations"),
+        (["Taxi-v4", "--frame-stack", "100"], "50,000 numbers"),
+        ([f"{CASES}/huge_bounds.py:Largest", "--algo", "sac"], "SAC needs the real limits"),
+        ([f"{CASES}/one_instance.py:shared"], "the same environment at each call"),
         (["CartPole-v1", "--code", str(OWN.parent)], "04_ppo_rnd.ipynb"),
     ],
 )
@@ -98,11 +117,13 @@ def test_a_folder_of_format_1_opens_whole_and_is_not_trained_further(tmp_path):
     assert [agents.load(folder).act(shown) for shown in range(3)] == [0, 1, 2]
     assert "a return of 5" in course("watch", folder)
     assert "1.45" in course("compare", folder, "--out", tmp_path / "plot.png")
+    with pytest.raises(CourseError, match="trained without an action mask"):
+        agents.load(folder).act(0, mask=[1, 1, 0])
 
 
 def test_a_late_reward_and_a_rounding_error_are_not_magnified():
     assert PPO.reward_size(SimpleNamespace(settings={"gamma": 0.9}), [[0] * 999 + [2]]) == 2
-    assert tasks._scaling(np.array([[0.1 + 0.2], [0.3]]))[1] == pytest.approx(0.3)
+    assert tasks._scaling(np.array([[0.1 + 0.2], [0.3]]), [])[1] == pytest.approx(0.3)
 
 
 def test_a_file_that_registers_its_environment_works_in_a_worker(tmp_path):
@@ -114,9 +135,15 @@ def test_a_file_that_registers_its_environment_works_in_a_worker(tmp_path):
         assert team.next()[1][0].shape == (2,)
 
 
-def test_the_interquartile_mean_ignores_the_outer_quarters():
-    iqm, low, high = reports.interquartile_mean(np.array([-50.0, 1, 2, 3, 4, 5, 6, 900]))
-    assert iqm == 3.5 and low < iqm < high
+def test_a_mistyped_option_is_refused_before_the_slow_imports():
+    code = """
+import sys
+from classroom import cli
+cli.app(["train", "CartPole-v1", "--out=run", "--set=gama=1"], standalone_mode=False)
+print(sorted({"tensorflow", "nbformat", "pandas"} & sys.modules.keys()))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "Is it 'gamma'?" in done.stderr and done.stdout == "[]\n"
 
 
 @pytest.mark.parametrize(

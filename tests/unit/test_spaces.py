@@ -21,6 +21,7 @@ ACTIONS = [
     gs.Box(0, np.inf, (2, 1)),
     gs.Box(0, np.inf, (1,), np.int64),
 ]
+LARGEST = np.finfo(np.float32).max
 NESTED = gs.Dict({"b": gs.Tuple(ACTIONS), "a": gs.Text(3, charset="abc"), 7: gs.OneOf(ACTIONS[:2])})
 
 
@@ -32,6 +33,25 @@ def test_every_choice_becomes_an_action_in_the_space(space):
     if isinstance(flat, gs.Box):
         choices += [np.full(flat.shape, x, np.float32) for x in (-7, -1, 1, 7)]
     assert all(space.contains(spaces.own_action(space, choice)) for choice in choices)
+
+
+@pytest.mark.parametrize(
+    ("space", "expected"),
+    [
+        (gs.Box(-LARGEST, LARGEST, (1,)), [0.5]),
+        (gs.Box(0, np.finfo(float).max, (1,), np.float64), [0.5]),
+        (gs.Box(-65504, 65504, (1,), np.float16), [0.5]),
+        (gs.Box(-1e10, 1e10, (1,)), [0.5]),
+        (gs.Box(-(2**31), 2**31 - 1, (1,), np.int32), [0]),
+        (gs.Box(np.float32([0, -LARGEST, 0]), np.float32([2000, 5, np.inf])), [1500, 0.5, 0.5]),
+        (gs.Box(2e9, 6e9, (1,), np.float64), [5e9]),
+        (gs.Box(-6e9, -2e9, (1,), np.float64), [-3e9]),
+    ],
+    ids=str,
+)
+def test_only_a_number_with_real_limits_is_scaled(space, expected):
+    assert spaces.own_action(space, np.full(space.shape, 0.5)).tolist() == expected
+    assert spaces.flat_actions(space).bounded_above[0] == (expected[0] not in (0, 0.5))
 
 
 def test_whole_numbers_share_the_range_equally():
