@@ -458,7 +458,7 @@ def _test_return(student: Any, run: Any) -> float:
     worked = answers.lesson_named("08_sac_locomotion").worked
     env = worked.make_env(worked.CHEETAH)
     agent = student.Agent(env, student.CHEETAH_CONFIG, 0)
-    student.train(run, "cheetah", 0, agent, env, worked.CHEETAH_STEPS)
+    student.train(run, "cheetah", 0, agent, env, **worked.UNTIL_IT_RUNS)
     return worked.test_return(agent.act, worked.CHEETAH)
 
 

@@ -64,9 +64,9 @@ def digest_of(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def digest(source: str | bytes, drawing_counts: bool = False) -> str:
+def digest(source: str | bytes) -> str:
     """Of a module's or a cell's code. It is the same on every version of Python."""
-    return digest_of(outline(essentials(ast.parse(source), drawing_counts)))
+    return digest_of(outline(essentials(ast.parse(source), drawing_counts=False)))
 
 
 class Piece(NamedTuple):
