@@ -79,7 +79,8 @@ def find_layout(columns: list[Column], options: Options) -> Layout:
             if options.encoding_is_guessed:
                 _refuse_garbled_volume(own, volume)
         else:
-            volume = _only_volume(_volumes_by_shape(own, roles, len(columns)), day, len(columns))
+            width = max(column.number for column in columns if column.examples)
+            volume = _only_volume(_volumes_by_shape(own, roles, len(columns)), day, width)
         if volume:
             roles["volume"] = volume
     note = "It has no header: the columns are told by how their numbers behave."

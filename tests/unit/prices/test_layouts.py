@@ -198,6 +198,7 @@ HOURLY_SHAPES = {
         "Close time,Quote asset volume,Volume,Close,Low,High,Open,Open time",
         "{end},{money},{v},{c},{l},{h},{o},{ms}",
     ),
+    "binance, trailing comma": ("", "{ms},{ohlc},{v},{end},{money},{n},{n},{n},0,"),
     "kraken": ("", "{s},{ohlc},{v},{n}"),
     "kraken, api": ("", "{s},{ohlc},{vwap},{v},{n}"),
     "coinbase": ("", "{s},{l},{h},{o},{c},{v}"),
