@@ -61,9 +61,7 @@ def compare(
     table = _table(runs, {name: levels[name] for name in policies})
     _plot(runs, levels, out)
     if csv:
-        safe = table.map(lambda cell: as_cell(cell) if isinstance(cell, str) else cell)
-        # The byte-order mark makes Excel read the file as UTF-8.
-        write_bytes(csv, safe.rename(columns=as_cell).to_csv(index=False).encode("utf-8-sig"))
+        write_bytes(csv, _as_csv(table).encode("utf-8-sig"))  # so that Excel reads it as UTF-8
     legend = "Returns are means over seeds. From low to high is the test's 95% confidence interval."
     return "\n".join([_as_text(table), legend, *remarks])
 
@@ -106,6 +104,13 @@ def _as_text(table: pd.DataFrame) -> str:
     return table.map(shown).to_string(index=False)
 
 
+def _as_csv(table: pd.DataFrame) -> str:
+    def written(cell: Any) -> str:
+        return "" if pd.isna(cell) else as_cell(cell) if isinstance(cell, str) else str(cell)
+
+    return table.map(written).to_csv(index=False)
+
+
 def _plot(runs: list[Run], levels: dict[str, float], out: Path) -> None:
     show.use_style()
     figure = Figure(figsize=(12, 3.8), layout="constrained")
@@ -121,14 +126,15 @@ def _plot(runs: list[Run], levels: dict[str, float], out: Path) -> None:
             test.plot(run.tests, [place] * len(run.tests), ".", color=colour)
             test.plot(mean, place, "|", color=colour, markersize=18)
     show.baselines(validation, {_short(name): level for name, level in levels.items()})
-    for place, level in enumerate(levels.values(), len(runs)):
+    rules = dict([*levels.items()][1:])  # random play lies so far off that it would hide the rest
+    for place, level in enumerate(rules.values(), len(runs)):
         test.plot(level, place, "|", color="0.35", markersize=18)
 
     for axes, title in ((training, "Training"), (validation, "Validation")):
-        axes.set(title=f"{title}: the mean and range of the seeds", ylabel="return", xlim=0)
+        axes.set(title=f"{title}: mean and range of seeds", ylabel="return", xlim=0)
         axes.set_xlabel("environment steps")
-    names = [_short(name) for name in (*(run.name for run in runs), *levels)]
-    test.set(title="Test: the seeds, mean and 95% interval", xlabel="return")
+    names = [_short(name) for name in (*(run.name for run in runs), *rules)]
+    test.set(title="Test: mean and 95% interval", xlabel="return; a dot is a seed")
     test.set_yticks(range(len(names)), names, parse_math=False)
     test.set_ylim(len(names) - 0.5, -0.5)
     lines = {line.get_label(): line for line in (*training.lines, *validation.lines)}

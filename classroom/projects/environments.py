@@ -3,6 +3,7 @@
 import copy
 import random
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -115,7 +116,7 @@ class Checked(gym.Wrapper):
             raise tracebacks.explanation(error, what) from None
 
     def _with_mask(self, obs: Any, info: dict, has_ended: bool) -> dict:
-        mask = self._find_mask(obs, info) if self._recipe.reads_masks else None
+        mask = self._find_mask(obs, info, has_ended) if self._recipe.reads_masks else None
         if self._has_mask is None:
             self._has_mask = mask is not None
         if mask is None and self._has_mask and has_ended:
@@ -130,11 +131,13 @@ class Checked(gym.Wrapper):
         name = f"{self._where} the action mask"
         return info | {masks.KEY: masks.checked(self.action_space, mask, name, has_ended)}
 
-    def _find_mask(self, obs: Any, info: dict) -> Any:
+    def _find_mask(self, obs: Any, info: dict, has_ended: bool) -> Any:
         if masks.KEY in info:
             return info[masks.KEY]
         if self.env.has_wrapper_attr("action_masks"):
-            return self._call(self.env.get_wrapper_attr("action_masks"))
+            # After the last step it may look past the end of its data.
+            with suppress(tracebacks.StudentError) if has_ended else nullcontext():
+                return self._call(self.env.get_wrapper_attr("action_masks"))
         if isinstance(obs, dict) and masks.sizes(self.action_space):
             return obs.get(masks.KEY)
         return None

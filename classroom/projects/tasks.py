@@ -18,6 +18,7 @@ from course.errors import CourseError
 from course.runtime import HELD_OUT, TRAINING_SEEDS
 
 MOST_NUMBERS, MOST_IN_PICTURES = 30_000, 200_000  # in an observation
+SCALING_STEPS, COMPARED_STEPS = 2000, 100  # of random play: for the scales, and for its repeats
 VALIDATION_SEEDS = range(TRAINING_SEEDS, TRAINING_SEEDS + 10)
 TEST_SEEDS = range(HELD_OUT, HELD_OUT + 20)
 Make = Callable[[], gym.Env]
@@ -83,22 +84,30 @@ def measure(
         returns.append(float(total))
         checksums.append(float(checksum))
     # Last, so that a plain fault of the environment is not taken for a disturbance.
-    repeats = _repeats(training) & (testing is training or _repeats(testing))
+    repeats = _repeats(training) and (testing is training or _repeats(testing))
 
-    observations, actions, has_mask = env.observation_space, env.action_space, interface["mask"]
-    scaling = _scaling(seen, pictures.find(observations))
-    described = observations, actions, has_mask != "none", repeats
-    return Task(training, testing, *described, scaling, rewards, returns, checksums)
+    return Task(
+        training,
+        testing,
+        env.observation_space,
+        env.action_space,
+        has_mask=interface["mask"] != "none",
+        repeats=repeats,
+        scaling=_scaling(seen, pictures.find(env.observation_space)),
+        rewards=rewards,
+        random_returns=returns,
+        checksums=checksums,
+    )
 
 
 def _recipe(make: Make, limit: int | None, frame_stack: int | None) -> Recipe:
-    plain = Recipe(make, limit)
+    plain = Recipe(make)
     with Checked(plain, 0) as env, Checked(plain, 0) as other:
         sources.require_separate([env, other])
         if limit is None and not inspection.declares_limit(env):
             limit = MAX_EPISODE_STEPS
         view = _view(env, frame_stack)
-    return replace(plain, limit=limit, view=view)
+    return Recipe(make, limit, view)
 
 
 def _view(env: gym.Env, frame_stack: int | None) -> agents.View:
@@ -164,7 +173,7 @@ def _trace(recipe: Recipe, is_disturbed: bool) -> list[Any]:
     with recipe.make(0, box_bounds=True) as env, recipe.make(1) as other:
         beside = play(other, 1000)
         try:
-            for obs, reward in itertools.islice(play(env, 0), 100):
+            for obs, reward in itertools.islice(play(env, 0), COMPARED_STEPS):
                 trace.append((hash(obs.tobytes()), reward))
                 if is_disturbed:
                     next(beside)
@@ -182,7 +191,7 @@ def _explore(recipe: Recipe, must_end: bool) -> tuple[np.ndarray, list[list[floa
     stride, counter = 1, itertools.count()
     with recipe.make(0, box_bounds=True) as env:
         sampler = _sampler(env.action_space)
-        while len(rewards) < 3 or sum(map(len, rewards)) < 2000:
+        while len(rewards) < 3 or sum(map(len, rewards)) < SCALING_STEPS:
             paid = []
             for obs, reward in _episode(env, len(rewards), sampler, must_end):
                 paid.append(reward)

@@ -128,12 +128,11 @@ def own_action(space: Space, action: Any, scaled: Any = None) -> Any:
             value, low, high = (
                 np.reshape(x, space.shape).astype(float) for x in (action, space.low, space.high)
             )
-            whole, scaled = not _is_real(space), is_limited(space) if scaled is None else scaled
+            whole = not _is_real(space)
+            scaled = is_limited(space) if scaled is None else scaled
             # Each whole number gets an equal share of the range.
-            first, last = (
-                np.where(scaled, low - whole / 2, 0),
-                np.where(scaled, high + whole / 2, 0),
-            )
+            first = np.where(scaled, low - whole / 2, 0)
+            last = np.where(scaled, high + whole / 2, 0)
             value = np.where(scaled, first + (value + 1) / 2 * (last - first), value)
             return np.asarray((value.round() if whole else value).clip(low, high), space.dtype)
     return action

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import submissions
 from network_namespace import run_isolated
-from project_tools import OWN, course, edit, train, write_project
+from project_tools import OWN, TERM, course, edit, train, write_project
 
 from course import agents, paths
 from course.runs import checkpoints
@@ -130,3 +130,14 @@ def test_the_page_can_be_followed(tmp_path):
     assert done.stdout.endswith("20 degrees\n"), done.stderr[-3000:]
     for written in ("report.png", "report.csv", "runs/sac/clip.gif", "runs/sweep/results.json"):
         assert (tmp_path / written).exists()
+
+
+def test_the_students_exploration_sees_only_the_legal_actions(tmp_path):
+    notebook = submissions.blank("01")
+    answer = """def epsilon_greedy(q, epsilon, rng):
+    raise ValueError(f"it got {q.shape[1]} of 5 values")"""
+    submissions.write_answer(notebook, "epsilon_greedy", answer)
+    submissions.save(notebook, tmp_path / "01_trading_dqn.ipynb")
+    options = "--algo", "dqn", "--code", tmp_path, "--out", tmp_path / "run"
+    said = course("train", f"{TERM}:Shelf", *options, exit_code=1)
+    assert "it got 2 of 5 values" in said

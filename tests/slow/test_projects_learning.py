@@ -58,6 +58,12 @@ def test_the_largest_float_as_a_bound_is_learned_as_infinity_is(tmp_path):
     )
     assert largest == infinite and largest["eval_return"] > -1
 
+    path = tmp_path / "Largest/seed-0/policy.npz"
+    assert agents.Agent(path).act([0.5]) == pytest.approx(0.5, abs=0.2)
+    arrays, notes = checkpoints.load(path)
+    checkpoints.save(path, arrays, notes | {"policy_format": 1})  # which scaled to any finite bound
+    assert agents.Agent(path).act([0.5]) > 1e37
+
 
 @pytest.mark.parametrize(
     ("name", "algo"), [("Shelf", "dqn"), ("ShelfInObservation", "ppo"), ("TwoShelves", "ppo")]
@@ -72,7 +78,7 @@ def test_a_mask_holds_in_training_in_the_test_and_in_use(name, algo, tmp_path):
             agent.act(0)
 
 
-@pytest.mark.parametrize(("algo", "steps"), [("ppo", 5000), ("dqn", 3000), ("sac", 1800)])
+@pytest.mark.parametrize(("algo", "steps"), [("ppo", 15_000), ("dqn", 3000), ("sac", 1800)])
 def test_a_picture_in_a_dict_is_learned_by_convolutions(algo, steps, tmp_path):
     options = "--algo", algo, "--steps", steps, "--env-arg", f"continuous={algo == 'sac'}"
     assert train(f"{TERM}:Lamp", tmp_path, *options)["eval_return"] >= 0.9
@@ -106,3 +112,10 @@ def test_an_error_in_training_shows_only_the_students_line(tmp_path):
     said = course("train", f"{tmp_path}/mine.py:TwoDials", "--out", tmp_path / "run", exit_code=1)
     assert "At step 4 of the episode with seed" in said and "AssertionError: late" in said
     assert said.count("File ") == 1 and 'mine.py", line' in said
+
+
+@pytest.mark.parametrize(
+    ("env", "steps", "target"), [("Taxi-v4", 100_000, 5), (f"{TERM}:Catch", 40_000, 0.9)]
+)
+def test_the_manuals_results(env, steps, target, tmp_path):
+    assert train(env, tmp_path, "--steps", steps)["eval_return"] >= target

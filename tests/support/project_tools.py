@@ -41,7 +41,7 @@ class Shop(gym.Env):
 
         self.day += 1
         reward = dynamics.profit(action * self.demand * self.price) + BONUS + lazy.FEE
-        return self.day % 2, reward, self.day == 50, False, {}
+        return self.day % 2, reward, self.day == 5, False, {}
 """
 
 

@@ -32,6 +32,7 @@ class ShelfWithMethod(Shelf):
         return super().restock()[0], {}
 
     def action_masks(self):
+        assert self.steps < 10, "the episode is over"
         return [bool(each) for each in self.offered]
 
 

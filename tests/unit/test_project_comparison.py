@@ -46,6 +46,7 @@ def test_the_table_has_the_differences_a_baseline_and_the_interval_of_train():
     write_run("$b_{", [1, 2, 6])
     options = "--baseline", "rules.py:copy", "--csv", "table.csv"
     said = course("compare", "=SUM(A1)", "$b_{", *options)
+    assert "dqn,2,100,-1.0,-2.0," in Path("table.csv").read_text("utf-8-sig")
     table = pd.read_csv("table.csv", encoding="utf-8-sig", index_col="run")
     assert list(table.index) == ["'=SUM(A1)", "$b_{", "rules.py:copy"]
     assert table["test"].tolist() == [-2, 3, 5] and table["validation"].tolist()[:2] == [-1, 4]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from project_tools import DATA, course, edit, forget_project, write_project
 
-from classroom.projects import files, records, reports
+from classroom.projects import files, records, reports, tasks
 from classroom.projects.commands import Command
 from classroom.projects.lesson_code import LessonCode
 from course import agents, paths
@@ -30,6 +30,8 @@ RENDER = """
 def project(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(tasks, "SCALING_STEPS", 10)
+    monkeypatch.setattr(tasks, "COMPARED_STEPS", 10)
     monkeypatch.chdir(write_project(tmp_path / "project"))
     yield Path.cwd()
     forget_project()

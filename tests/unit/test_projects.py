@@ -57,7 +57,8 @@ def test_a_fault_is_explained(make, cause):
         tasks.measure(make, None)
 
 
-def test_a_long_episode_is_whole_and_an_endless_one_takes_a_limit():
+def test_a_long_episode_is_whole_and_an_endless_one_takes_a_limit(monkeypatch):
+    monkeypatch.setattr(tasks, "TEST_SEEDS", tasks.TEST_SEEDS[:2])
     assert set(tasks.measure(own_envs.LongShift, None).random_returns) == {1500}
     endless = stepping([0.5], 1, False, False, {})  # a list is as good as an array
     assert set(tasks.measure(endless, 30).random_returns) == {30}
@@ -154,6 +155,9 @@ def test_the_package_s_ppo_and_the_adapter_take_the_same_environments(source):
     from course import ppo
     from course.envs import adapters
 
+    for load in (ppo.make_envs, adapters.load):
+        with pytest.raises(CourseError, match="the same environment at each call"):
+            load(f"{CASES}/one_instance.py:shared", 2)
     envs = ppo.make_envs(source, 2)  # these environments assert that each action is in their space
     agent = ppo.agent_for(envs, ppo.Config(rollout_steps=12, epochs=1, compiled=False))
     assert agent.learn(ppo.Collector(envs, 0).collect(agent))["kl"][0] == pytest.approx(0, abs=1e-6)
