@@ -152,7 +152,7 @@ def _defines(node: ast.AST, compiled: CodeType) -> bool:
 
 
 def _piece(statements: list[Any]) -> Piece:
-    kept = [essentials(each, drawing_counts=True) for each in statements]
+    kept = [essentials(each) for each in statements]
     nodes = [node for statement in kept for node in ast.walk(statement)]
     constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
     imported = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
@@ -212,7 +212,7 @@ def outline(node: Any) -> Any:
     return [type(node).__name__, *(field for field in fields if field[1] not in (None, []))]
 
 
-def essentials(tree: ast.AST, drawing_counts: bool) -> ast.AST:
+def essentials(tree: ast.AST, drawing_counts: bool = True) -> ast.AST:
     left_out = frozenset() if drawing_counts else DRAWING
     while True:
         kept = _Essentials(left_out).visit(copy.deepcopy(tree))
