@@ -6,6 +6,8 @@ import os
 import sys
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,7 +27,11 @@ CGROUP = Path("/sys/fs/cgroup")
 # TF-Agents calls these deprecated functions itself, so a student can do nothing about them.
 _DEPRECATED_INSIDE = ("ReplayBuffer.get_next", "foldr_v2", "scan_v2", "while_loop_v2")
 _SAVING_NOTICES = ("is not a valid tf.function parameter name", "Assets written to")
-_XLA_NOTICES = (b"absl::InitializeLog()", b"Compiled cluster using XLA")
+_NATIVE_NOTICES = (
+    b"absl::InitializeLog()",
+    b"oneDNN custom operations are on",
+    b"Compiled cluster using XLA",
+)
 
 
 def _cgroup_numbers(name: str) -> list[int]:
@@ -127,7 +133,8 @@ def start(threads: int | None = None) -> None:
     notices.notices.clear()  # TF-Agents imports old Gym, which prints that it is old
 
     first_start = "tensorflow" not in sys.modules
-    import tensorflow as tf
+    with _without_native_notices():
+        import tensorflow as tf
 
     tf.get_logger().addFilter(_is_worth_showing)
     logging.getLogger("absl").addFilter(_is_worth_showing)
@@ -161,20 +168,28 @@ def _is_worth_showing(record: logging.LogRecord) -> bool:
 
 
 def _try_xla() -> None:
-    """Turn XLA off if this build lacks it, and hide the notice of its first compilation."""
+    """Turn XLA off if this build lacks it."""
     import tensorflow as tf
 
+    try:
+        with _without_native_notices():
+            tf.function(lambda x: x + 1, jit_compile=True, autograph=False)(tf.zeros([]))
+    except tf.errors.OpError:
+        os.environ["COURSE_XLA"] = "0"  # worker processes inherit it
+
+
+@contextmanager
+def _without_native_notices() -> Iterator[None]:
+    """TensorFlow's C++ writes these to standard error, whatever its log level."""
     stderr = os.dup(2)
     with tempfile.TemporaryFile() as caught:
         os.dup2(caught.fileno(), 2)
         try:
-            tf.function(lambda x: x + 1, jit_compile=True, autograph=False)(tf.zeros([]))
-        except tf.errors.OpError:
-            os.environ["COURSE_XLA"] = "0"  # worker processes inherit it
+            yield
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)
             caught.seek(0)
             for line in caught:
-                if not any(notice in line for notice in _XLA_NOTICES):
+                if not any(notice in line for notice in _NATIVE_NOTICES):
                     os.write(2, line)
