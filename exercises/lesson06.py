@@ -246,7 +246,7 @@ CHECKS = {
 
 
 def _gain_over_fixed_page(student: Any, run: Any) -> float:
-    """The better of the student's BCQ and CQL, on the true customers."""
+    """The mean of the student's BCQ and CQL, on the true customers."""
     worked = answers.lesson_named("06_rl4rs_offline").worked
     _, train, test = worked.logged_pages(40_000, seed=0)
     behaviour = student.fit(run, "cloning", 0, student.Learner(student.cloning_loss, train, 1_500))
@@ -255,12 +255,12 @@ def _gain_over_fixed_page(student: Any, run: Any) -> float:
         loss, allowed = methods[name]
         network = student.fit(run, name, 0, student.Learner(loss, train, 1_000))
         revenues.append(worked.true_revenue(student.greedy(network, allowed), test))
-    return max(revenues) / worked.fixed_revenue(worked.best_sellers(train), test)
+    return sum(revenues) / 2 / worked.fixed_revenue(worked.best_sellers(train), test)
 
 
 CQL = 0.01, 0.1  # α and T, as FQE chose them on this log in the stored run
 TARGET = Target(
-    "offline_true_revenue / fixed_slate_revenue",
+    "the mean true revenue of BCQ and CQL / fixed_slate_revenue",
     _gain_over_fixed_page,
     limit=1.05,
     higher_is_better=True,
