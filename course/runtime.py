@@ -8,6 +8,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -95,6 +96,8 @@ def require_tf_agents() -> None:
             f"TF-Agents is not installed. Run `python -m pip install --no-deps {TF_AGENTS}` in "
             "this environment."
         )
+    with warnings.catch_warnings():  # Colab's old Gym turns on every library's deprecation warnings
+        import_module("gym")
 
 
 def print_plain_numbers() -> None:
