@@ -21,7 +21,7 @@ from course.errors import CourseError
 __all__ = ["Report", "check_notebook"]
 
 TRAINING = "trained agent"  # the name of the row that `train` adds
-TRAINING_TIMEOUTS = 6  # a training may take this many times as long as a check
+TRAINING_TIMEOUTS = 12  # a training may take this many times as long as a check
 START_SECONDS = 600  # for the lesson's own definitions, whatever the student's cells get
 
 

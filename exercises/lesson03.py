@@ -486,15 +486,15 @@ CHECKS = {
 def _test_score(student: Any, run: Any) -> float:
     worked, config = answers.lesson_named("03_a3c_pong").worked, student.Config()
     with student.start_team(config, 0, None) as team:
-        shared, training = student.train(run, team, config, **worked.PLANS["lesson"])
+        shared, training = student.train(run, team, config, **worked.UNTIL_IT_WINS)
         training.restore("best")
-        return worked.evaluate(team, shared.weights.numpy(), worked.TEST_SEEDS)[0].mean()
+        return worked.evaluate(team, shared.average.numpy(), worked.TEST_SEEDS)[0].mean()
 
 
 TARGET = Target(
     "eval_score",
     _test_score,
-    limit=0.05,  # the least mean of 20 games that is above 0
+    limit=10,
     higher_is_better=True,
     exercises=[
         "threshold",

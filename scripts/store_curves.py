@@ -23,7 +23,7 @@ def store_pong(
 ) -> None:
     """Seed 1 of lesson 03's agent, or of the original's on its threads."""
     lesson, seed = lessons.load("03"), 1
-    config = replace(lesson.ORIGINAL if original else lesson.Config(), **changes)
+    config = replace(lesson.ORIGINAL if original else lesson.Variation(), **changes)
     plan = lesson.PLANS["lesson"] | ({"steps": steps} if steps else {})
     run, backend = runs.start(name, "lesson", seed, "latest"), "processes"
     if original:
@@ -31,7 +31,7 @@ def store_pong(
     with lesson.start_team(config, seed, workers, backend=backend) as team:
         shared, training = lesson.train(run, team, config, **plan)
         training.restore("best")
-        scores, _ = lesson.evaluate(team, shared.weights.numpy(), lesson.TEST_SEEDS)
+        scores, _ = lesson.evaluate(team, shared.average.numpy(), lesson.TEST_SEEDS)
     curve = training.history[["step", "average_score"]].dropna()
     thinned = curve.groupby(curve["step"] // 10_000).last()
     write_curves(

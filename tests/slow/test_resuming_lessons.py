@@ -42,6 +42,6 @@ def test_lesson_05_recovers_from_a_typo_resumes_and_refuses_another_log(tmp_path
 
 def test_the_originals_configuration_runs_on_sixteen_workers(tmp_path):
     folder = execute.run_lesson("03", tmp_path, budget="smoke", configuration="original")
-    assert "16 workers, with a mean" in (folder / "03_a3c_pong.ipynb").read_text(encoding="utf-8")
+    assert "trained on 16 workers" in (folder / "03_a3c_pong.ipynb").read_text(encoding="utf-8")
     agent = lessons.load("03").load_agent(folder / "agent.npz")
     assert agent.obs_shape == (84, 84, 4) and len(agent.actions) == 6

@@ -91,7 +91,7 @@ def test_lambda_one_gives_n_step_advantages(lesson):
 
 
 def test_the_lstm_trains_on_the_outputs_that_it_acted_on(lesson):
-    config = lesson.Config(game="catch", crop=None, size=None, lstm=True, rollout_steps=17)
+    config = lesson.Variation(game="catch", crop=None, size=None, lstm=True, rollout_steps=17)
     worker = lesson.RecurrentWorker(config, 0, 0)
     weights = np.float32(np.random.default_rng(0).normal(0, 0.2, worker.agent.weights().shape))
     restarts = 0
@@ -110,7 +110,7 @@ def test_the_lstm_trains_on_the_outputs_that_it_acted_on(lesson):
 
 def test_the_originals_configuration_learns_with_a_centred_rmsprop(lesson):
     config = replace(lesson.ORIGINAL, centered=True)
-    worker = lesson.Worker(config, 0, 0)
+    worker = config.make_worker(0, 0)
     shared = lesson.Shared(before := worker.agent.weights(), config)
     shared.apply(gradient := worker.learn(*shared.job()).gradient)
     assert worker.agent.obs_shape == (84, 84, 4) and len(worker.agent.actions) == 6
@@ -119,7 +119,7 @@ def test_the_originals_configuration_learns_with_a_centred_rmsprop(lesson):
 
 
 def test_another_game_with_every_option_changed(lesson):
-    config = lesson.Config(
+    config = lesson.Variation(
         game="breakout",
         actions=(),
         crop=(32, 196),
@@ -134,7 +134,7 @@ def test_another_game_with_every_option_changed(lesson):
         games_per_worker=1,
         optimizer="rmsprop",
     )
-    worker = lesson.Worker(config, 0, 0)
+    worker = config.make_worker(0, 0)
     before = worker.agent.weights()
     shared = lesson.Shared(before, config)
     report = worker.learn(*shared.job())
@@ -215,6 +215,15 @@ def test_resuming_equals_an_unbroken_run(lesson, tmp_path, resume_from, validati
     assert np.array_equal(resumed.shared.weights, whole.shared.weights)
     assert resumed.shared.optimizer.iterations == 32
     assert checkpoints.load(resumed.folder / "best.npz")[1]["step"] == 512
+
+
+def test_training_stops_only_if_the_further_validation_games_agree(lesson, tmp_path):
+    scores = [3, 16, 10, 5, 5, 15, 14]  # the second validation is lucky on its first games
+    trained = train(lesson, tmp_path, scores, stop_at=14)
+    assert trained.history.validation.dropna().tolist() == [3, 13, 5, 5, 14.5]
+    assert checkpoints.load(trained.folder / "best.npz")[1]["step"] == 1280
+    entropy_weight = trained.history.entropy  # as `Scripted` reports it
+    assert entropy_weight.iloc[31] < entropy_weight.iloc[-1] == entropy_weight.iloc[0]
 
 
 def test_a_mismatched_or_damaged_checkpoint_is_left_alone(lesson, tmp_path):
