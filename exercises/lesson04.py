@@ -525,7 +525,7 @@ def _test_return(student: Any, run: Any) -> float:
     config = student.Config(**asdict(worked.LANDER))
     agent = student.PPO(lambda: student.mlp(8, 4), student.Categorical, config)
     envs = worked.landers(agent.config.num_envs)
-    student.train(run, "lander", 0, agent, envs, worked.LANDER_STEPS)
+    student.train(run, "lander", 0, agent, envs, worked.LANDER_STEPS, is_solved=worked.lands_well)
     return worked.test_return(agent, worked.landers(100))
 
 

@@ -491,7 +491,7 @@ def _test_score(student: Any, run: Any) -> float:
     """Trained by the student's loop, and tested with the student's search."""
     worked = answers.lesson_named("09_self_play_connect_four").worked
     agent = student.Agent(student.Config(), 0)
-    student.train(run, "AlphaZero", 0, agent, worked.STEPS)
+    student.train(run, "AlphaZero", 0, agent, worked.STEPS, 8, worked.STOP_AT)
     player = student.single_tree_player(agent, worked.TEST_SIMULATIONS)
     return worked.points(player, depth=4, games=200).mean()
 
