@@ -18,7 +18,7 @@ from peers.timing import LanderValidator, Stop, Stopwatch, Timing
 
 from course import lessons, runs
 
-SPEED_TARGETS, SOLVING_TARGETS = {SBX: 1.5}, {SB3: 8}
+SPEED_TARGETS, SOLVING_TARGETS = {SBX: 1.8}, {SB3: 8}
 
 
 class Validation:
@@ -83,7 +83,7 @@ def compare_solving(options: Namespace) -> list[tuple[str, ...]]:
 
 
 def main() -> None:
-    parser = harness.parser(__doc__)
+    parser = harness.parser(__doc__, cpu_clock=False)  # ours has a second process
     parser.add_argument("--steps", type=harness.count, help="by default the lesson's")
     parser.add_argument("--peer-seeds", type=harness.count, help="for the zoo's, if not --seeds")
     parser.add_argument(

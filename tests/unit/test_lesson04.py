@@ -34,7 +34,7 @@ def test_course_ppo_is_the_notebooks(lesson, run):
     histories, weights = [], []
     for name, source in {"notebook": lesson, "package": ppo}.items():
         agent = source.PPO(partial(source.mlp, 8, 4), source.Categorical, source.Config(**shared))
-        envs = lesson.landers(4)
+        envs = lesson.gym_envs("LunarLander-v3", 4)
         envs.envs[0] = lesson.gym.wrappers.TimeLimit(envs.envs[0], 30)
         histories.append(source.train(run, name, 3, agent, envs, 600).history)
         weights.append(np.concatenate([array.ravel() for array in agent.network.get_weights()]))
