@@ -50,7 +50,8 @@ def check_notebook(
     Messages call the file `shown`. A cell or a check is ended after `timeout` seconds. Setting
     `stop` ends it all with KeyboardInterrupt.
     """
-    program, home = programs.read(Path(path), shown), Path(path).absolute().parent
+    # A lesson's target calls today's training code, which an earlier workbook's may not match.
+    program, home = programs.read(Path(path), shown, update=train), Path(path).absolute().parent
     grading = Grading(program, timeout, train)
     while True:  # after a cell or a check that hangs or crashes, the rest start again without it
         with (

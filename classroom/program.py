@@ -5,6 +5,7 @@ and in its order. Those in which the lesson trains or draws run only if an answe
 """
 
 import ast
+import copy
 import functools
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from nbformat import NotebookNode
 
-from classroom import matching, workbook
+from classroom import matching, merging, workbook
 from classroom.statements import Statement, bound_in, statements_in
 from course import lessons
 from course.checks import answers, content
@@ -48,8 +49,8 @@ class Program:
     same_as_worked: list[str]  # the exercises whose answer is the worked solution
 
 
-def read(path: Path, shown: str | None = None) -> Program:
-    """Messages call the file `shown`."""
+def read(path: Path, shown: str | None = None, update: bool = False) -> Program:
+    """Messages call the file `shown`. With `update`, read it as `course update` would leave it."""
     notebook, shown = lessons.read(path, shown), shown or str(path)
     lesson = matching.lesson_of(notebook)
     if lesson is None:
@@ -59,6 +60,9 @@ def read(path: Path, shown: str | None = None) -> Program:
         raise CourseError(
             f"{shown} has more than {MOST_CELLS:,} cells or {MOST_CHARACTERS:,} characters of code."
         )
+    if update and workbook.recorded(notebook) not in (None, workbook.recorded(_blank(lesson))):
+        earlier, notebook = notebook, copy.deepcopy(_blank(lesson))
+        merging.carry_over(earlier, notebook)
     return program_of(notebook, lesson)
 
 

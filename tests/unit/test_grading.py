@@ -96,3 +96,12 @@ def test_a_training_gets_the_cells_that_its_code_needs_and_no_experiment(tmp_pat
 def test_a_notebook_past_the_limits_is_refused(tmp_path):
     with pytest.raises(CourseError, match="more than 2,000 cells"):
         program.read(save(small_workbook("#" * 1_000_001), tmp_path / "a.ipynb"))
+
+
+def test_a_released_workbook_is_trained_with_todays_loop_and_its_own_answers(tmp_path):
+    path = save(submissions.released("08_sac_locomotion"), tmp_path / "mine.ipynb")
+    as_it_is, updated = (program.read(path, update=each).cells for each in (False, True))
+    assert not any("stop_at" in cell.source for cell in as_it_is)
+    assert any("stop_at" in cell.source and "train" in cell.functions for cell in updated)
+    own = [[cell.source for cell in cells if cell.decorated] for cells in (as_it_is, updated)]
+    assert own[0] == own[1] and len(own[0]) > 10
