@@ -15,6 +15,7 @@ from course.runs import code
 
 Settle = Callable[[Hashable, str], str]  # may replace the digest of one object or name
 UNDEFINED = "undefined"
+_CYCLE = "a cycle"  # the digest of a value while its own parts are being followed
 
 # The objects of these modules hold no data that a training learns from.
 _WITHOUT_DATA = (
@@ -65,7 +66,9 @@ class Walk:
                     self.follow(piece._replace(names=used, attributes=others), vars(value))
             else:
                 found = self.digest(value) if name in namespace else UNDEFINED
-                self._record(name, self._settle((id(namespace), name), found))
+                if found != _CYCLE:  # or the name would seem to change within one walk
+                    found = self._settle((id(namespace), name), found)
+                self._record(name, found)
 
     def follow_used_drawing(self) -> None:
         """Call this last. A member such as `render` counts if any of the code uses its name."""
@@ -81,7 +84,7 @@ class Walk:
             return repr(value)
         if id(value) not in self._digests:
             self._held.append(value)
-            self._digests[id(value)] = "a cycle"
+            self._digests[id(value)] = _CYCLE
             try:
                 found = code.digest_of(self._content(value))
             except Exception:  # what can't be compared counts as changed

@@ -379,3 +379,30 @@ def test_render_counts_where_the_training_uses_it(execute, make, score):
     assert execute(source) == execute(source) == ["walk"]
     assert execute(changed) == ["walk.2"]
     assert code.digest(source) != code.digest(changed)
+
+
+def test_an_interrupted_training_goes_on_though_its_classes_refer_to_each_other(execute):
+    source = """
+class Config:
+    def make(self): return Agent()
+class Agent:
+    def config(self): return Config()
+class Luck:
+    def __fingerprint__(self): return None
+
+def train(luck):
+    with run.training("walk", 0, steps=2) as training:
+        while training.running:
+            training.advance(1, score=bool(Config().make()))
+            if vars(luck):
+                raise KeyboardInterrupt
+    return training
+
+unlucky = Luck()
+unlucky.now = True
+try:
+    train(unlucky)
+except KeyboardInterrupt:
+    trainings = [train(Luck())]
+"""
+    assert execute(source) == ["walk"]
