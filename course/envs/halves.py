@@ -35,11 +35,12 @@ class Halves(Batch):
     """
 
     def __init__(self, make_envs: Callable[[int], VectorEnv], num_envs: int) -> None:
-        self._make_envs, self._here = make_envs, make_envs(num_envs // 2)
-        if (mode := autoreset_mode(self._here)) != AutoresetMode.SAME_STEP:
+        self._make_envs, self._half = make_envs, num_envs // 2
+        envs = make_envs(self._half)
+        if (mode := autoreset_mode(envs)) != AutoresetMode.SAME_STEP:
             raise CourseError(f"The environments need same-step autoreset, and have {mode}.")
-        spaces = self._here.single_observation_space, self._here.single_action_space
-        super().__init__(num_envs, *spaces)
+        super().__init__(num_envs, envs.single_observation_space, envs.single_action_space)
+        self._here = _Half(envs)
         self._there: ProcessLink | None = None
 
     def __fingerprint__(self) -> tuple[Callable[[int], VectorEnv], int]:
@@ -48,22 +49,19 @@ class Halves(Batch):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        half = self._here.num_envs
         if self._there is None:
             self._there = ProcessLink()
             weakref.finalize(self, self._there.kill)
             make_envs = self._make_envs
             make = Packed(lambda count: _Half(make_envs(count)), tensorflow=False)
-            self._both(BUILD, (make, self.num_envs - half), lambda: None)
-        later_seed = None if seed is None else seed + half  # Gymnasium gives copy i `seed + i`
-        halves = self._both(
-            "reset", (later_seed, options), lambda: _Half(self._here).reset(seed, options)
-        )
+            self._both(BUILD, (make, self.num_envs - self._half), lambda: None)
+        later_seed = None if seed is None else seed + self._half  # copy i gets `seed + i`
+        halves = self._both("reset", (later_seed, options), lambda: self._here.reset(seed, options))
         return np.concatenate(halves), {}
 
     def step(self, actions: Any) -> Step:
-        first, second = np.split(np.asarray(actions), [self._here.num_envs])
-        halves = self._both("step", (second,), lambda: _Half(self._here).step(first))
+        first, second = np.split(np.asarray(actions), [self._half])
+        halves = self._both("step", (second,), lambda: self._here.step(first))
         obs, reward, terminated, truncated, final = map(np.concatenate, zip(*halves, strict=True))
         ended = terminated | truncated
         info = {"final_obs": final, "_final_obs": ended} if ended.any() else {}
